@@ -1,0 +1,92 @@
+//! The command line. Each subcommand is a file with `Args` and `run`.
+
+pub mod output;
+
+use std::ffi::OsString;
+use std::io::ErrorKind;
+
+use clap::Parser;
+
+use crate::{Error, Result};
+
+/// YAWNING-TITAN's network defence game, thousands of copies at once, on the GPU or its CPU twin.
+#[derive(Parser)]
+#[command(name = "netsiege", bin_name = "netsiege", version)]
+struct Cli {
+    /// Log each stage, with the time since the start, to standard error
+    #[arg(short, long, global = true)]
+    verbose: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+/// Declares each subcommand's variant of `Command`, and the call of its `run`.
+macro_rules! subcommands {
+    ($($variant:ident => $module:ident,)*) => {
+        #[derive(clap::Subcommand)]
+        enum Command {
+            $($variant(Box<$module::Args>),)*
+        }
+
+        impl Command {
+            fn run(self) -> Result<()> {
+                match self {
+                    $(Self::$variant(args) => $module::run(*args),)*
+                }
+            }
+        }
+    };
+}
+
+// The doc comment of a module's `Args` is the subcommand's help.
+subcommands! {
+}
+
+/// Runs a command line, whose first item is the program's name, and returns its exit status:
+/// 0, 2 for bad input, or 1 for any other failure. It never ends the process, so Python can call it.
+pub fn main(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
+    let cli = match Cli::try_parse_from(args) {
+        Ok(cli) => cli,
+        Err(usage) => {
+            // A reader that has gone away needs no help text.
+            let _ = usage.print();
+            return if usage.use_stderr() { 2 } else { 0 };
+        }
+    };
+    let Cli { verbose, command } = cli;
+    let _log = verbose.then(log_stages);
+    command.run().map_or_else(|error| report(&error), |()| 0)
+}
+
+/// Logs this thread's events until the guard is dropped, so one call's `-v` doesn't reach the next.
+fn log_stages() -> tracing::subscriber::DefaultGuard {
+    let subscriber = tracing_subscriber::fmt()
+        .with_max_level(tracing::Level::DEBUG)
+        .with_timer(tracing_subscriber::fmt::time::uptime())
+        .with_target(false)
+        .with_level(false)
+        .with_writer(std::io::stderr)
+        .log_internal_errors(false)
+        .finish();
+    tracing::subscriber::set_default(subscriber)
+}
+
+fn report(error: &Error) -> u8 {
+    let status = match error {
+        // As in `netsiege ... | head`: the reader has all that it wants.
+        Error::Io { path, source }
+            if source.kind() == ErrorKind::BrokenPipe && path.as_os_str() == output::STDOUT =>
+        {
+            return 0;
+        }
+        Error::Io { source, .. }
+            if matches!(source.kind(), ErrorKind::NotFound | ErrorKind::IsADirectory) =>
+        {
+            2
+        }
+        Error::Input { .. } | Error::TooLarge { .. } => 2,
+        _ => 1,
+    };
+    output::notice(format_args!("error: {error}"));
+    status
+}

@@ -1,0 +1,125 @@
+//! GML: nested lists of keys and values.
+
+use super::attributes::{Checked, Declared, Key, Node};
+use crate::Result;
+use crate::input::{at_line, line_of, quoted};
+use crate::network::draft::Draft;
+
+struct Tokens<'a>(&'a str);
+
+impl<'a> Tokens<'a> {
+    /// A bracket, a word, or a string with its quotes.
+    fn next(&mut self) -> Checked<Option<&'a str>> {
+        self.0 = self.0.trim_start();
+        while self.0.starts_with('#') {
+            self.0 = self.0.split_once('\n').map_or("", |(_, rest)| rest).trim_start();
+        }
+        let length = match self.0.chars().next() {
+            None => return Ok(None),
+            Some('[' | ']') => 1,
+            Some('"') => 2 + self.0[1..].find('"').ok_or("this string never closes")?,
+            Some(_) => self.0.find(|c: char| c.is_whitespace() || "[]".contains(c)).unwrap_or(self.0.len()),
+        };
+        let token;
+        (token, self.0) = self.0.split_at(length);
+        Ok(Some(token))
+    }
+}
+
+pub(super) fn recognise(text: &str) -> bool {
+    let mut tokens = Tokens(text);
+    let start: Vec<_> = std::iter::from_fn(|| tokens.next().ok().flatten()).take(40).collect();
+    start.windows(2).any(|pair| pair[0].eq_ignore_ascii_case("graph") && pair[1] == "[")
+}
+
+#[derive(Default)]
+struct Parser {
+    /// The keys of the open lists, in lower case.
+    open: Vec<String>,
+    declared: Declared,
+    /// Each edge's ends, and how much text was left after it.
+    edges: Vec<([String; 2], usize)>,
+    directed: bool,
+    graphs: usize,
+    node: Node,
+    /// The open node's id, or the open edge's ends.
+    ids: [Option<String>; 2],
+}
+
+impl Parser {
+    fn inside(&self) -> [&str; 4] {
+        [0, 1, 2, 3].map(|depth| self.open.get(depth).map_or("", String::as_str))
+    }
+
+    fn value(&mut self, key: &str, token: &str) -> Checked {
+        let raw = token.trim_matches('"');
+        let value = quick_xml::escape::unescape(raw).unwrap_or(raw.into()).into_owned();
+        match (self.inside(), key) {
+            (["graph", "", ..], "directed") => self.directed = value != "0",
+            (["graph", "node", "", _], "id") | (["graph", "edge", "", _], "source") => {
+                self.ids[0] = Some(value);
+            }
+            (["graph", "edge", "", _], "target") => self.ids[1] = Some(value),
+            (["graph", "node", "", _], _) | (["graph", "node", "graphics", ""], "x" | "y") => {
+                Key::named(key).map(|key| self.node.set(key, &value)).transpose()?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn close(&mut self, left: usize) -> Checked {
+        match self.inside() {
+            ["", ..] => return Err("this ] closes nothing".into()),
+            ["graph", "node", "", _] => {
+                let id = self.ids[0].take().ok_or("this node has no id")?;
+                self.declared.add(id, std::mem::take(&mut self.node))?;
+            }
+            ["graph", "edge", "", _] => match std::mem::take(&mut self.ids) {
+                [Some(source), Some(target)] => self.edges.push(([source, target], left)),
+                _ => return Err("this edge needs a source and a target".into()),
+            },
+            _ => {}
+        }
+        self.open.pop();
+        Ok(())
+    }
+
+    fn parse(&mut self, tokens: &mut Tokens) -> Checked {
+        while let Some(token) = tokens.next()? {
+            if token == "]" {
+                self.close(tokens.0.len())?;
+                continue;
+            }
+            if !token.starts_with(|first: char| first.is_alphabetic() || first == '_') {
+                return Err(format!("expected a key, not {}", quoted(token)));
+            }
+            let key = token.to_lowercase();
+            match tokens.next()? {
+                None | Some("]") => return Err(format!("{} has no value", quoted(token))),
+                Some("[") if key == "graph" && self.graphs > 0 => {
+                    return Err("a second or nested graph starts here; save one flat graph".into());
+                }
+                Some("[") => {
+                    self.graphs += usize::from(key == "graph");
+                    self.open.push(key);
+                }
+                Some(value) => self.value(&key, value)?,
+            }
+        }
+        if self.open.is_empty() { Ok(()) } else { Err("the file ends before its lists close".into()) }
+    }
+}
+
+pub(super) fn read(label: &str, text: &str) -> Result<Draft> {
+    let refuse = |left: usize, cause| at_line(label, line_of(text, text.len() - left), cause);
+    let (mut tokens, mut parser) = (Tokens(text), Parser::default());
+    parser.parse(&mut tokens).map_err(|cause| refuse(tokens.0.len(), cause))?;
+    let mut draft = parser.declared.draft(label, false)?;
+    draft.says_directed = parser.directed;
+    for (ends, left) in parser.edges {
+        let [from, to] = ends.map(|id| parser.declared.index(&id).map_err(|cause| refuse(left, cause)));
+        (if parser.directed { &mut draft.pairs } else { &mut draft.two_way }).push((from?, to?));
+    }
+    Ok(draft)
+}

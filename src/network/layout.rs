@@ -1,0 +1,104 @@
+//! Where to draw each node.
+
+use std::f64::consts::TAU;
+
+use super::{Links, Network};
+use crate::bits::bit;
+
+impl Network {
+    /// A point in the unit square for each node, with y growing downwards: the source's own
+    /// positions if most nodes have one, else a radial tree for each component.
+    pub(crate) fn layout(&self) -> Vec<[f64; 2]> {
+        let links = self.two_way();
+        let mut points = self.facts.positions.clone();
+        let known: Vec<_> = points.iter().filter(|point| !is_missing(point)).collect();
+        if known.len() * 2 > self.node_count() && known.iter().any(|point| *point != known[0]) {
+            fit(&mut points);
+            place_beside_neighbours(&links, &mut points);
+        } else {
+            points = radial_trees(&links);
+        }
+        fit(&mut points);
+        points
+    }
+}
+
+fn is_missing(point: &[f64; 2]) -> bool {
+    point.iter().any(|value| !value.is_finite())
+}
+
+/// Centres the points in the unit square, keeping their proportions.
+fn fit(points: &mut [[f64; 2]]) {
+    let [x, y] = [0, 1].map(|axis| {
+        let halves = points.iter().map(|point| point[axis] / 2.0);
+        (halves.clone().fold(f64::MAX, f64::min), halves.fold(f64::MIN, f64::max))
+    });
+    let span = (x.1 - x.0).max(y.1 - y.0).max(1e-12);
+    for point in points {
+        let place = |value: f64, (low, high): (f64, f64)| 0.5 + (value - low - high) / 2.0 / span;
+        *point = [place(point[0], x), place(point[1], y)];
+    }
+}
+
+fn place_beside_neighbours(links: &Links, points: &mut [[f64; 2]]) {
+    for node in 0..links.nodes() {
+        if is_missing(&points[node as usize]) {
+            let mut around = links.of(node).map(|other| points[other as usize]);
+            let [x, y] = around.find(|point| !is_missing(point)).unwrap_or([0.5, 0.5]);
+            let (sin, cos) = f64::from(node).sin_cos();
+            points[node as usize] = [x + 0.02 * cos, y + 0.02 * sin];
+        }
+    }
+}
+
+/// Each component's search tree grows in circles from its best connected node, with an angle for
+/// each branch in proportion to its leaves. Components stand on shelves, the largest first.
+fn radial_trees(links: &Links) -> Vec<[f64; 2]> {
+    let nodes = links.nodes() as usize;
+    let mut roots: Vec<u32> = (0..links.nodes()).collect();
+    roots.sort_by_cached_key(|&node| std::cmp::Reverse(links.degree(node)));
+    let (mut visited, mut trees) = (vec![0; nodes.div_ceil(32)], Vec::new());
+    for root in roots {
+        if visited[root as usize / 32] & bit(root) == 0 {
+            let mut branches = Vec::new();
+            links.search(root, &mut visited, |from, to| branches.push((from as usize, to as usize)));
+            trees.push((root as usize, branches));
+        }
+    }
+    trees.sort_by_key(|(_, branches)| std::cmp::Reverse(branches.len()));
+
+    let mut points = vec![[0.0; 2]; nodes];
+    let (mut leaves, mut used, mut depth) = (vec![0f64; nodes], vec![0.0; nodes], vec![0f64; nodes]);
+    let shelf = 1.3 * (nodes as f64).sqrt();
+    let (mut left, mut top, mut height) = (0.0, 0.0, 0f64);
+    for (root, branches) in trees {
+        let side = (branches.len() as f64 + 1.0).sqrt();
+        if left + side > shelf {
+            (left, top, height) = (0.0, top + height, 0.0);
+        }
+        let centre = [left + side / 2.0, top + side / 2.0];
+        (left, height) = (left + side, height.max(side));
+        points[root] = centre;
+        branches.iter().for_each(|&(from, to)| depth[to] = depth[from] + 1.0);
+        for &(from, to) in branches.iter().rev() {
+            leaves[to] = leaves[to].max(1.0);
+            leaves[from] += leaves[to];
+        }
+        // A circle's radius grows with the nodes inside it, so that the density is even.
+        let mut inside = 0;
+        for circle in branches.chunk_by(|a, b| depth[a.1] == depth[b.1]) {
+            let outer = inside + circle.len();
+            for (index, &(from, to)) in circle.iter().enumerate() {
+                let spread = if circle.len() > 60 { (index as f64 * 0.618).fract() } else { 1.0 };
+                let share = (inside as f64 + spread * circle.len() as f64) / branches.len() as f64;
+                let radius = 0.46 * side * share.sqrt();
+                used[to] = used[from];
+                used[from] += leaves[to];
+                let (sin, cos) = (TAU * (used[to] + leaves[to] / 2.0) / leaves[root]).sin_cos();
+                points[to] = [centre[0] + radius * cos, centre[1] + radius * sin];
+            }
+            inside = outer;
+        }
+    }
+    points
+}
