@@ -57,6 +57,33 @@ impl Error {
         Self::Input { place: place.to_string(), cause: cause.to_string() }
     }
 
+    /// Refuses a batch that needs more than `available` bytes: `each` an environment and `shared`.
+    pub(crate) fn unless_fits(
+        device: &str,
+        envs: usize,
+        each: u64,
+        shared: u64,
+        available: u64,
+    ) -> Result<()> {
+        let needed = each.saturating_mul(envs as u64).saturating_add(shared);
+        let largest = (available.saturating_sub(shared) / each) as usize;
+        if needed <= available {
+            return Ok(());
+        }
+        Err(Self::TooLarge { device: device.to_owned(), envs, needed, available, largest })
+    }
+
+    /// Refuses to go on in a process that was forked from `process`.
+    pub(crate) fn unless_same_process(process: u32) -> Result<()> {
+        if process == std::process::id() {
+            return Ok(());
+        }
+        Err(Self::Device(
+            "devices and their threads do not survive fork; start the new process with spawn"
+                .into(),
+        ))
+    }
+
     pub(crate) fn io(path: impl Into<PathBuf>, source: std::io::Error) -> Self {
         Self::Io { path: path.into(), source }
     }

@@ -74,7 +74,11 @@ pub(crate) fn split_entry(spec: &str) -> (&Path, Option<&str>) {
 
 /// The entry of a YT database that `wanted` names, by name, `name#id`, id or uuid.
 /// A document that is not a database is its own only entry.
-pub(crate) fn entry<'a>(file: &str, document: &'a Value, wanted: Option<&str>) -> Result<&'a Value> {
+pub(crate) fn entry<'a>(
+    file: &str,
+    document: &'a Value,
+    wanted: Option<&str>,
+) -> Result<&'a Value> {
     let all: Vec<(&str, &Value)> = match document.get("_default").and_then(Value::as_object) {
         Some(table) => table.iter().map(|(id, entry)| (id.as_str(), entry)).collect(),
         None => vec![("1", document)],
@@ -103,7 +107,9 @@ pub(crate) fn entry<'a>(file: &str, document: &'a Value, wanted: Option<&str>) -
     let cause = match (found.as_slice(), wanted) {
         ([(_, only)], _) => return Ok(only),
         ([], None) => "the database is empty".to_owned(),
-        ([], Some(name)) => format!("no entry is called {}; there are {}", quoted(name), list(&all)),
+        ([], Some(name)) => {
+            format!("no entry is called {}; there are {}", quoted(name), list(&all))
+        }
         (several, _) => format!("choose an entry, as in {file}#NAME, from {}", list(several)),
     };
     Err(Error::input(file, cause))
@@ -112,11 +118,25 @@ pub(crate) fn entry<'a>(file: &str, document: &'a Value, wanted: Option<&str>) -
 /// The known word that is spelt most like `word`.
 pub(crate) fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> &'a str {
     let word: String = word.to_lowercase().chars().take(200).collect();
-    let likeness = |other: &str| strsim::normalized_damerau_levenshtein(&word, &other.to_lowercase());
+    let likeness =
+        |other: &str| strsim::normalized_damerau_levenshtein(&word, &other.to_lowercase());
     known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default()
 }
 
 /// A heading or key with its case, spaces and punctuation removed.
 pub(crate) fn plain(word: &str) -> String {
     word.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// The value that `name` stands for, whatever its case and punctuation.
+pub(crate) fn choice<T, const COUNT: usize>(
+    what: &str,
+    name: &str,
+    choices: [(&str, T); COUNT],
+) -> Result<T> {
+    let names = choices.each_ref().map(|(name, _)| *name).join(", ");
+    let found = choices.into_iter().find(|(known, _)| plain(known) == plain(name));
+    found
+        .map(|(_, value)| value)
+        .ok_or_else(|| Error::input(what, format!("{} is not one of {names}", quoted(name))))
 }

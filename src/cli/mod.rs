@@ -1,6 +1,10 @@
 //! The command line. Each subcommand is a file with `Args` and `run`.
 
-pub mod output;
+mod check;
+mod game_args;
+mod network;
+mod output;
+mod run;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
@@ -40,6 +44,9 @@ macro_rules! subcommands {
 
 // The doc comment of a module's `Args` is the subcommand's help.
 subcommands! {
+    Run => run,
+    Check => check,
+    Network => network,
 }
 
 /// Runs a command line, whose first item is the program's name, and returns its exit status:

@@ -2,10 +2,12 @@
 
 use std::fmt::Display;
 use std::io::Write;
+use std::time::{Duration, Instant};
 
+use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use crate::{Error, Result};
+use crate::{Batch, Device, Error, Result};
 
 /// The name of standard output in an error.
 pub(super) const STDOUT: &str = "standard output";
@@ -30,5 +32,78 @@ pub fn notice(line: impl Display) {
 pub fn warnings(warnings: impl IntoIterator<Item = impl Display>) {
     for warning in warnings {
         notice(format_args!("warning: {warning}"));
+    }
+}
+
+/// Prints names and their values, one a line.
+pub fn fields<'a>(fields: impl IntoIterator<Item = (&'a str, String)>) -> Result<()> {
+    fields.into_iter().try_for_each(|(name, value)| text(format_args!("{name:<13} {value}")))
+}
+
+/// Prints a blank line, then columns that are as wide as their cells.
+pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Result<()> {
+    let headings = headings.iter().map(|&heading| heading.to_owned()).collect();
+    let rows: Vec<Vec<String>> = std::iter::once(headings).chain(rows).collect();
+    let width = |column: usize| {
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|cell| cell.chars().count())
+            .max()
+            .unwrap_or(0)
+    };
+    text("")?;
+    rows.iter().try_for_each(|row| {
+        let cells =
+            row.iter().enumerate().map(|(column, cell)| format!("{cell:<0$}  ", width(column)));
+        text(cells.collect::<String>().trim_end())
+    })
+}
+
+/// A number with three digits, and k, M or G.
+pub fn rate(value: f64) -> String {
+    let units = [(1e9, " G"), (1e6, " M"), (1e3, " k")];
+    let (size, unit) = units.into_iter().find(|(size, _)| value >= *size).unwrap_or((1.0, ""));
+    let scaled = value / size;
+    format!("{scaled:.*}{unit}", usize::from(scaled < 100.0) + usize::from(scaled < 10.0))
+}
+
+/// Prints a new batch's warnings, and says so if `auto` found no GPU.
+pub fn announce(batch: &mut Batch, asked: Device) {
+    warnings(&batch.plan().warnings);
+    if asked == Device::Auto && batch.gpu_buffers().is_none() {
+        notice(
+            "No hardware GPU was found, so this runs on the CPU twin. --device gpu says what is missing.",
+        );
+    }
+}
+
+/// A bar on a terminal, and a line now and then in a log.
+pub struct Progress {
+    bar: ProgressBar,
+    unit: &'static str,
+    last_line: Instant,
+}
+
+impl Progress {
+    pub fn new(total: u64, unit: &'static str) -> Self {
+        let style =
+            ProgressStyle::with_template("{bar:40} {human_pos}/{human_len} {msg}, {eta} left");
+        let bar = ProgressBar::new(total)
+            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        Self { bar: bar.with_message(unit), unit, last_line: Instant::now() }
+    }
+
+    pub fn set(&mut self, done: u64) {
+        self.bar.set_position(done);
+        if self.bar.is_hidden() && self.last_line.elapsed() > Duration::from_secs(5) {
+            self.last_line = Instant::now();
+            notice(format_args!("{done}/{} {}", self.bar.length().unwrap_or(0), self.unit));
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
     }
 }

@@ -72,7 +72,8 @@ impl Draft {
             records += u64::from(directed && a != b);
         }
         let pairs = std::mem::take(&mut self.pairs);
-        let (listed, loops) = self.rows.take().unwrap_or_else(|| Links::from_pairs(self.nodes, &pairs));
+        let (listed, loops) =
+            self.rows.take().unwrap_or_else(|| Links::from_pairs(self.nodes, &pairs));
         drop(pairs);
         let (distinct, reversed) = (listed.count(), listed.reversed());
         let symmetric = listed == reversed;

@@ -61,14 +61,16 @@ fn radial_trees(links: &Links) -> Vec<[f64; 2]> {
     for root in roots {
         if visited[root as usize / 32] & bit(root) == 0 {
             let mut branches = Vec::new();
-            links.search(root, &mut visited, |from, to| branches.push((from as usize, to as usize)));
+            links
+                .search(root, &mut visited, |from, to| branches.push((from as usize, to as usize)));
             trees.push((root as usize, branches));
         }
     }
     trees.sort_by_key(|(_, branches)| std::cmp::Reverse(branches.len()));
 
     let mut points = vec![[0.0; 2]; nodes];
-    let (mut leaves, mut used, mut depth) = (vec![0f64; nodes], vec![0.0; nodes], vec![0f64; nodes]);
+    let (mut leaves, mut used, mut depth) =
+        (vec![0f64; nodes], vec![0.0; nodes], vec![0f64; nodes]);
     let shelf = 1.3 * (nodes as f64).sqrt();
     let (mut left, mut top, mut height) = (0.0, 0.0, 0f64);
     for (root, branches) in trees {

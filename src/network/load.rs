@@ -25,9 +25,14 @@ impl Network {
 
     /// [`Network::load`], with options.
     pub fn load_with(spec: &str, options: &LoadOptions) -> Result<Self> {
-        <[Self; 1]>::try_from(Self::load_pool(&[spec], options)?).map(|[only]| only).map_err(|pool| {
-            Error::input(spec, format!("this is a pool of {} networks; one is needed", pool.len()))
-        })
+        <[Self; 1]>::try_from(Self::load_pool(&[spec], options)?).map(|[only]| only).map_err(
+            |pool| {
+                Error::input(
+                    spec,
+                    format!("this is a pool of {} networks; one is needed", pool.len()),
+                )
+            },
+        )
     }
 
     /// Loads every network of every specification. A folder gives its files in name order, and a
@@ -76,7 +81,9 @@ fn each_draft(
     }
     if path.is_dir() {
         let files = files_in(path, options)?;
-        return files.iter().try_for_each(|file| take(formats::read(file, None)?, options.directed));
+        return files
+            .iter()
+            .try_for_each(|file| take(formats::read(file, None)?, options.directed));
     }
     if !path.exists() && !spec.split(':').next().unwrap_or_default().contains(['/', '\\', '.']) {
         return Err(generators::unknown(spec));

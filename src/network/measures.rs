@@ -32,7 +32,8 @@ impl Network {
         let mut start = (0..links.nodes()).max_by_key(|&root| sizes[root as usize]).unwrap_or(0);
         let mut longest = 0;
         for _ in 0..4 {
-            let reached = links.distances(start).into_iter().zip(0..).filter(|&(h, _)| h != u32::MAX);
+            let reached =
+                links.distances(start).into_iter().zip(0..).filter(|&(h, _)| h != u32::MAX);
             (longest, start) = reached.max().unwrap_or_default();
         }
         longest
@@ -43,7 +44,8 @@ impl Network {
         let (links, nodes) = (self.two_way(), self.node_count() as f64);
         let mut last = vec![1.0 / nodes; self.node_count()];
         for _ in 0..500 {
-            let gather = |node| links.of(node).fold(last[node as usize], |sum, n| sum + last[n as usize]);
+            let gather =
+                |node| links.of(node).fold(last[node as usize], |sum, n| sum + last[n as usize]);
             let mut next: Vec<f64> = (0..links.nodes()).map(gather).collect();
             let length = next.iter().map(|value| value * value).sum::<f64>().sqrt();
             next.iter_mut().for_each(|value| *value /= length);

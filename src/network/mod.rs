@@ -13,6 +13,7 @@ mod spectrum;
 use std::sync::Arc;
 
 pub(crate) use formats::write::save;
+pub(crate) use generators::Dice;
 pub(crate) use links::Links;
 pub use load::LoadOptions;
 pub(crate) use placement::{EntryPreference, HighValuePreference, Placement};

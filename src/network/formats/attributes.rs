@@ -137,7 +137,8 @@ impl Declared {
     pub fn draft(&self, label: &str, names_may_repeat: bool) -> crate::Result<Draft> {
         let mut draft = Draft::numbered(label, self.0.len())?;
         (0..).zip(self.0.values()).for_each(|(index, node)| node.describe(index, &mut draft));
-        let names: Vec<_> = self.0.iter().map(|(id, node)| node.name.as_ref().unwrap_or(id)).collect();
+        let names: Vec<_> =
+            self.0.iter().map(|(id, node)| node.name.as_ref().unwrap_or(id)).collect();
         draft.facts.ids = self.0.keys().cloned().collect();
         if names_may_repeat || names.iter().collect::<foldhash::HashSet<_>>().len() == names.len() {
             draft.facts.names = names.into_iter().cloned().collect();

@@ -27,7 +27,9 @@ pub(super) fn named_columns(cells: &[impl AsRef<str>]) -> Option<[usize; 2]> {
     let words: Vec<String> = cells.iter().take(64).map(|cell| plain(cell.as_ref())).collect();
     let column = |end: &str| {
         let suffixes = ["", "id", "node", "nodeid", "nid", "name", "host", "ip"];
-        words.iter().position(|word| word.strip_prefix(end).is_some_and(|rest| suffixes.contains(&rest)))
+        words
+            .iter()
+            .position(|word| word.strip_prefix(end).is_some_and(|rest| suffixes.contains(&rest)))
     };
     ENDS.iter().find_map(|[from, to]| Some([column(from)?, column(to)?]))
 }
@@ -79,7 +81,9 @@ impl Names {
     fn look_alikes(&self) -> Option<&str> {
         let mut seen = HashSet::default();
         let names = self.names.iter().take(if self.by_text.is_empty() { 0 } else { 100_000 });
-        names.map(String::as_str).find(|name| !seen.insert(name.trim_start_matches('0').to_lowercase()))
+        names
+            .map(String::as_str)
+            .find(|name| !seen.insert(name.trim_start_matches('0').to_lowercase()))
     }
 }
 
@@ -90,14 +94,19 @@ fn is_number(cell: &str) -> bool {
 /// How many rows come before the edges, the columns of the ends, and whether a heading named them.
 fn preamble(head: &[(usize, Vec<String>)]) -> (usize, [usize; 2], bool) {
     let rows: Vec<&[String]> = head.iter().map(|(_, cells)| cells.as_slice()).collect();
-    if let Some((row, ends)) = rows.iter().take(6).enumerate().find_map(|(row, cells)| Some((row, named_columns(cells)?))) {
+    if let Some((row, ends)) =
+        rows.iter().take(6).enumerate().find_map(|(row, cells)| Some((row, named_columns(cells)?)))
+    {
         // Among edges, "start,end" is one more edge.
         let is_edge = |cells: &&[String]| cells.len() == rows[row].len();
-        if !rows[..row].iter().any(is_edge) || rows[row + 1..].iter().all(|cells| is_number(&cells[0])) {
+        if !rows[..row].iter().any(is_edge)
+            || rows[row + 1..].iter().all(|cells| is_number(&cells[0]))
+        {
             return (row + 1, ends, true);
         }
     }
-    let numbered = |cells: &&[String]| cells.len() > 1 && cells[..2].iter().all(|cell| is_number(cell));
+    let numbered =
+        |cells: &&[String]| cells.len() > 1 && cells[..2].iter().all(|cell| is_number(cell));
     let titles = rows.iter().take_while(|cells| cells.len() == 1 && !is_number(&cells[0])).count();
     if rows.get(titles).is_some_and(|cells| cells.len() > 2 && cells[0].is_empty()) {
         // pandas leaves the heading of its row numbers empty.
@@ -157,7 +166,9 @@ pub(super) fn read(table: &Table) -> Result<Draft> {
     })?;
 
     let mut draft = Draft::numbered(label, names.names.len())?;
-    let lone_first = pairs.len() > 3 && pairs[0] == (0, 1) && pairs[1..].iter().chain(&peers).all(|&(a, b)| a.min(b) > 1);
+    let lone_first = pairs.len() > 3
+        && pairs[0] == (0, 1)
+        && pairs[1..].iter().chain(&peers).all(|&(a, b)| a.min(b) > 1);
     if !named && lone_first && !first[..2].iter().any(|cell| is_number(cell)) {
         let cause = format!(
             "{} and {} appear nowhere else, so this could be a heading or an edge; \
@@ -171,7 +182,10 @@ pub(super) fn read(table: &Table) -> Result<Draft> {
         draft.warn(format!("line {line}, {}, is taken as a title", quoted(&cells.join(" "))));
     }
     if let Some(name) = names.look_alikes() {
-        draft.warn(format!("{} differs from another node only in case or leading zeros; they stay two nodes", quoted(name)));
+        draft.warn(format!(
+            "{} differs from another node only in case or leading zeros; they stay two nodes",
+            quoted(name)
+        ));
     }
     (draft.pairs, draft.two_way, draft.facts.names) = (pairs, peers, names.names);
     Ok(draft)

@@ -18,7 +18,9 @@ impl<'a> Tokens<'a> {
             None => return Ok(None),
             Some('[' | ']') => 1,
             Some('"') => 2 + self.0[1..].find('"').ok_or("this string never closes")?,
-            Some(_) => self.0.find(|c: char| c.is_whitespace() || "[]".contains(c)).unwrap_or(self.0.len()),
+            Some(_) => {
+                self.0.find(|c: char| c.is_whitespace() || "[]".contains(c)).unwrap_or(self.0.len())
+            }
         };
         let token;
         (token, self.0) = self.0.split_at(length);
@@ -107,7 +109,11 @@ impl Parser {
                 Some(value) => self.value(&key, value)?,
             }
         }
-        if self.open.is_empty() { Ok(()) } else { Err("the file ends before its lists close".into()) }
+        if self.open.is_empty() {
+            Ok(())
+        } else {
+            Err("the file ends before its lists close".into())
+        }
     }
 }
 
@@ -118,7 +124,8 @@ pub(super) fn read(label: &str, text: &str) -> Result<Draft> {
     let mut draft = parser.declared.draft(label, false)?;
     draft.says_directed = parser.directed;
     for (ends, left) in parser.edges {
-        let [from, to] = ends.map(|id| parser.declared.index(&id).map_err(|cause| refuse(left, cause)));
+        let [from, to] =
+            ends.map(|id| parser.declared.index(&id).map_err(|cause| refuse(left, cause)));
         (if parser.directed { &mut draft.pairs } else { &mut draft.two_way }).push((from?, to?));
     }
     Ok(draft)

@@ -52,7 +52,8 @@ impl Parser {
                 let id = required(element, "id")?;
                 let scope = attribute(element, "for")?;
                 let key = Key::named(attribute(element, "attr.name")?.as_ref().unwrap_or(&id));
-                self.open_key = key.filter(|_| matches!(scope.as_deref(), None | Some("node" | "all")));
+                self.open_key =
+                    key.filter(|_| matches!(scope.as_deref(), None | Some("node" | "all")));
                 self.keys.extend(self.open_key.map(|key| (id, key)));
             }
             "graph" if self.graphs > 0 => {
@@ -66,7 +67,8 @@ impl Parser {
             "node" => self.open_node = Some((required(element, "id")?, self.blank.clone())),
             "edge" => self.edges.push(Edge {
                 ends: [required(element, "source")?, required(element, "target")?],
-                directed: attribute(element, "directed")?.map_or(self.directed, |own| own == "true"),
+                directed: attribute(element, "directed")?
+                    .map_or(self.directed, |own| own == "true"),
                 offset,
             }),
             "data" => self.open_key = self.keys.get(&required(element, "key")?).copied(),
@@ -110,7 +112,8 @@ impl Parser {
             Event::CData(text) => self.text.push_str(&text),
             Event::GeneralRef(name) => {
                 let entity = format!("&{};", &*name);
-                self.text += &quick_xml::escape::unescape(&entity).map_err(|cause| cause.to_string())?;
+                self.text +=
+                    &quick_xml::escape::unescape(&entity).map_err(|cause| cause.to_string())?;
             }
             _ => {}
         }
@@ -136,7 +139,8 @@ pub(super) fn read(label: &str, text: &str) -> Result<Draft> {
     }
     let mut draft = parser.declared.draft(label, false)?;
     for Edge { ends, directed, offset } in parser.edges {
-        let [from, to] = ends.map(|id| parser.declared.index(&id).map_err(|cause| refuse(offset, cause)));
+        let [from, to] =
+            ends.map(|id| parser.declared.index(&id).map_err(|cause| refuse(offset, cause)));
         draft.says_directed |= directed;
         (if directed { &mut draft.pairs } else { &mut draft.two_way }).push((from?, to?));
     }

@@ -21,15 +21,25 @@ pub(super) fn recognise(text: &str) -> bool {
 pub(super) fn read(label: &str, text: &str) -> Result<Draft> {
     let (first, banner) = banner(text).unwrap_or_default();
     let (array, values, symmetry) = match banner.split_whitespace().collect::<Vec<_>>()[..] {
-        ["matrix", form @ ("coordinate" | "array"), values, symmetry @ ("general" | "symmetric" | "skew-symmetric" | "hermitian")] => {
-            (form == "array", values, symmetry)
+        [
+            "matrix",
+            form @ ("coordinate" | "array"),
+            values,
+            symmetry @ ("general" | "symmetric" | "skew-symmetric" | "hermitian"),
+        ] => (form == "array", values, symmetry),
+        _ => {
+            return Err(at_line(
+                label,
+                first,
+                "expected a banner such as \"%%MatrixMarket matrix coordinate real general\"",
+            ));
         }
-        _ => return Err(at_line(label, first, "expected a banner such as \"%%MatrixMarket matrix coordinate real general\"")),
     };
     let mut lines = (1..).zip(text.lines()).skip(first).filter(|(_, line)| !is_remark(line.trim()));
     let mut numbers = Vec::new();
 
-    let (line, sizes) = lines.next().ok_or_else(|| Error::input(label, "the size line is missing"))?;
+    let (line, sizes) =
+        lines.next().ok_or_else(|| Error::input(label, "the size line is missing"))?;
     parse(label, line, sizes, if array { 2 } else { 3 }, &mut numbers)?;
     if numbers[0] != numbers[1] || numbers.iter().any(|size| size.fract() != 0.0) {
         return Err(at_line(label, line, format!("{} is not a square size", quoted(sizes))));
@@ -41,9 +51,13 @@ pub(super) fn read(label: &str, text: &str) -> Result<Draft> {
         "skew-symmetric" => column + 1,
         _ => column,
     };
-    let mut cells = (0..nodes).flat_map(|column| (first_row(column)..nodes).map(move |row| (row, column)));
-    let promised =
-        if array { (0..nodes).map(|column| nodes - first_row(column)).sum() } else { numbers[2] as usize };
+    let mut cells =
+        (0..nodes).flat_map(|column| (first_row(column)..nodes).map(move |row| (row, column)));
+    let promised = if array {
+        (0..nodes).map(|column| nodes - first_row(column)).sum()
+    } else {
+        numbers[2] as usize
+    };
     if !array && promised > 2 * MAX_EDGES + nodes {
         return Err(at_line(label, line, format!("that is over the limit of {MAX_EDGES} edges")));
     }
@@ -58,21 +72,31 @@ pub(super) fn read(label: &str, text: &str) -> Result<Draft> {
     for (line, entry) in lines {
         found += 1;
         if found > promised {
-            return Err(at_line(label, line, format!("the size line promises only {promised} entries")));
+            return Err(at_line(
+                label,
+                line,
+                format!("the size line promises only {promised} entries"),
+            ));
         }
         parse(label, line, entry, width, &mut numbers)?;
         let index = |number: f64| match number as usize {
             whole if whole as f64 == number && (1..=nodes).contains(&whole) => Ok(whole - 1),
             _ => Err(at_line(label, line, format!("{number} is not an index from 1 to {nodes}"))),
         };
-        let (row, column) =
-            if array { cells.next().unwrap_or_default() } else { (index(numbers[0])?, index(numbers[1])?) };
+        let (row, column) = if array {
+            cells.next().unwrap_or_default()
+        } else {
+            (index(numbers[0])?, index(numbers[1])?)
+        };
         if width == indices || numbers[indices..].iter().any(|&value| value != 0.0) {
             edges.push((row as u32, column as u32));
         }
     }
     if found < promised {
-        return Err(Error::input(label, format!("the file ends after {found} of {promised} entries")));
+        return Err(Error::input(
+            label,
+            format!("the file ends after {found} of {promised} entries"),
+        ));
     }
     Ok(draft)
 }
@@ -81,7 +105,10 @@ fn parse(label: &str, line: usize, text: &str, count: usize, numbers: &mut Vec<f
     numbers.clear();
     for word in text.split([' ', '\t', ',', ';']).filter(|word| !word.is_empty()) {
         let number = word.parse().ok().filter(|number: &f64| !number.is_nan());
-        numbers.push(number.ok_or_else(|| at_line(label, line, format!("{} is not a number", quoted(word))))?);
+        numbers
+            .push(number.ok_or_else(|| {
+                at_line(label, line, format!("{} is not a number", quoted(word)))
+            })?);
     }
     if numbers.len() == count {
         return Ok(());

@@ -45,11 +45,14 @@ pub(super) fn read(table: &Table) -> Result<Option<Draft>> {
     // A title is a lone cell, or any words above a row of a different width.
     let last_width = head.last().map_or(0, |(_, cells)| cells.len());
     let is_title = |cells: &[String]| {
-        !is_numeric(cells) && (cells.len() == 1 || table.separator.is_none() && cells.len().abs_diff(last_width) > 1)
+        !is_numeric(cells)
+            && (cells.len() == 1
+                || table.separator.is_none() && cells.len().abs_diff(last_width) > 1)
     };
     let titles = head.iter().take_while(|(_, cells)| is_title(cells)).count();
     let [(line, first), rest @ ..] = &head[titles..] else { return Ok(None) };
-    if widest < 3 || rest.is_empty() || head.iter().any(|(_, cells)| named_columns(cells).is_some()) {
+    if widest < 3 || rest.is_empty() || head.iter().any(|(_, cells)| named_columns(cells).is_some())
+    {
         return Ok(None);
     }
     if !is_numeric(&rest[0].1[1..]) {
@@ -63,14 +66,22 @@ pub(super) fn read(table: &Table) -> Result<Option<Draft>> {
     let rows = rows - titles;
     let width = rest.iter().map(|(_, cells)| cells.len()).max().unwrap_or(0);
     let names_beside = |offset: usize| {
-        first.len() >= offset + 2 && rest.iter().zip(&first[offset..]).all(|((_, row), name)| row[0] == *name)
+        first.len() >= offset + 2
+            && rest.iter().zip(&first[offset..]).all(|((_, row), name)| row[0] == *name)
     };
-    let counts = |start: usize| (start..).zip(first).all(|(number, name)| number.to_string() == *name);
-    let (heading, named_rows) = if names_beside(1) && first.len() == rows && (!is_numeric(&first[..1]) || first[0].is_empty()) {
+    let counts =
+        |start: usize| (start..).zip(first).all(|(number, name)| number.to_string() == *name);
+    let (heading, named_rows) = if names_beside(1)
+        && first.len() == rows
+        && (!is_numeric(&first[..1]) || first[0].is_empty())
+    {
         (&first[1..], true)
     } else if names_beside(0) && first.len() + 1 == width {
         (&first[..], true)
-    } else if first[0].is_empty() && first.len() > WIDEST_EDGE_LIST && first[1..].iter().all(|name| !name.is_empty()) {
+    } else if first[0].is_empty()
+        && first.len() > WIDEST_EDGE_LIST
+        && first[1..].iter().all(|name| !name.is_empty())
+    {
         (&first[1..], true)
     } else if !is_numeric(&first[1..]) || first.len() + 1 == rows && (counts(0) || counts(1)) {
         let named_rows = !is_numeric(&rest[0].1[..1]) || first[0].is_empty();
@@ -80,16 +91,19 @@ pub(super) fn read(table: &Table) -> Result<Option<Draft>> {
     };
     let skipped = titles + usize::from(!heading.is_empty());
     let height = rows + titles - skipped;
-    let nodes = if heading.is_empty() { first.len() - usize::from(named_rows) } else { heading.len() };
+    let nodes =
+        if heading.is_empty() { first.len() - usize::from(named_rows) } else { heading.len() };
     let body = || head[skipped..].iter().map(|(_, cells)| &cells[usize::from(named_rows)..]);
-    let value = |row: &[String], column: usize| row.get(column).map_or(Some(0.0), |text| cell(text));
+    let value =
+        |row: &[String], column: usize| row.get(column).map_or(Some(0.0), |text| cell(text));
     let binary = body().flatten().all(|text| matches!(cell(text), Some(0.0 | 1.0)));
     if nodes <= WIDEST_EDGE_LIST && !binary {
         if height != nodes || !body().all(is_numeric) {
             return Ok(None);
         }
         let body: Vec<_> = body().collect();
-        let symmetric = (0..nodes).all(|a| (0..nodes).all(|b| value(body[a], b) == value(body[b], a)));
+        let symmetric =
+            (0..nodes).all(|a| (0..nodes).all(|b| value(body[a], b) == value(body[b], a)));
         if !(symmetric || named_rows && !heading.is_empty()) {
             let cause = "this could be a matrix or an edge list; head an edge list with \
                          \"source,target\", or write a matrix as 0s and 1s";
@@ -122,17 +136,26 @@ fn parse(table: &Table, shape: Shape) -> Result<Draft> {
         }
         let (name, values) = cells.split_at(usize::from(named_rows));
         if let [name] = name {
-            if let Some(above) = heading.get(names.len()).filter(|above| above.to_lowercase() != name.to_lowercase()) {
-                return Err(refuse(format!("this row is {}, but its column is {}", quoted(name), quoted(above))));
+            if let Some(above) =
+                heading.get(names.len()).filter(|above| above.to_lowercase() != name.to_lowercase())
+            {
+                return Err(refuse(format!(
+                    "this row is {}, but its column is {}",
+                    quoted(name),
+                    quoted(above)
+                )));
             }
             names.push((*name).to_owned());
         }
         // Only where rows are named can an empty cell at the end be told from a lost one.
-        if values.len() > nodes || values.len() < nodes && (!named_rows || table.separator.is_none()) {
+        if values.len() > nodes
+            || values.len() < nodes && (!named_rows || table.separator.is_none())
+        {
             return Err(refuse(format!("this row has {} values, not {nodes}", values.len())));
         }
         for (column, text) in (0..).zip(values) {
-            let value = cell(text).ok_or_else(|| refuse(format!("{} is not a number", quoted(text))))?;
+            let value =
+                cell(text).ok_or_else(|| refuse(format!("{} is not a number", quoted(text))))?;
             if value != 0.0 {
                 rows.push(column);
             }

@@ -22,7 +22,8 @@ pub(super) fn read(label: &str, document: &Value) -> Result<Draft> {
     let mut draft = declared.draft(label, false)?;
     draft.says_directed = document["directed"] == true;
     let edges = document[list].as_array();
-    let edges = edges.ok_or_else(|| Error::input(label, "it has no list \"edges\" or \"links\""))?;
+    let edges =
+        edges.ok_or_else(|| Error::input(label, "it has no list \"edges\" or \"links\""))?;
     let into = if document["directed"] == false { &mut draft.two_way } else { &mut draft.pairs };
     for (index, edge) in edges.iter().enumerate() {
         let end = |key| {

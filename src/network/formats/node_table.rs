@@ -25,15 +25,25 @@ pub(in crate::network) fn apply(path: &Path, draft: &mut Draft) -> Result<()> {
     let text = input::text(path, input::open(path, super::MAX_TEXT)?, super::MAX_TEXT)?;
     let table = Table::new(label, &text);
     let head = table.head(6)?;
-    let found = head.iter().find_map(|(line, cells)| Some((*line, cells, identifying_column(cells)?)));
+    let found =
+        head.iter().find_map(|(line, cells)| Some((*line, cells, identifying_column(cells)?)));
     let (first, heading, id) = found.ok_or_else(|| {
-        Error::input(label, format!("no heading names the nodes; the columns are {}", COLUMNS.join(", ")))
+        Error::input(
+            label,
+            format!("no heading names the nodes; the columns are {}", COLUMNS.join(", ")),
+        )
     })?;
     let mut keys: Vec<(usize, Key)> = Vec::new();
-    for (column, title) in heading.iter().enumerate().filter(|&(column, title)| column != id && !title.is_empty()) {
+    for (column, title) in
+        heading.iter().enumerate().filter(|&(column, title)| column != id && !title.is_empty())
+    {
         match Key::named(title) {
             Some(key) if keys.iter().any(|&(_, other)| other == key) => {
-                return Err(at_line(label, first, format!("{} repeats an earlier column", quoted(title))));
+                return Err(at_line(
+                    label,
+                    first,
+                    format!("{} repeats an earlier column", quoted(title)),
+                ));
             }
             Some(key) => keys.push((column, key)),
             None => draft.warnings.push(format!(
@@ -58,18 +68,32 @@ pub(in crate::network) fn apply(path: &Path, draft: &mut Draft) -> Result<()> {
             return Ok(ControlFlow::Continue(()));
         }
         if cells.len() > heading.len() {
-            return Err(refuse(format!("this row has {} cells, but the heading has {}", cells.len(), heading.len())));
+            return Err(refuse(format!(
+                "this row has {} cells, but the heading has {}",
+                cells.len(),
+                heading.len()
+            )));
         }
         let cell = |column: usize| cells.get(column).copied().unwrap_or_default();
-        let &node = index.get(cell(id)).ok_or_else(|| refuse(format!("{} has no node {}", draft.label, quoted(cell(id)))))?;
+        let &node = index
+            .get(cell(id))
+            .ok_or_else(|| refuse(format!("{} has no node {}", draft.label, quoted(cell(id)))))?;
         let mut facts = Node::default();
         for &(column, key) in &keys {
             let decimal_comma = key != Key::Name && table.separator != Some(',');
-            let text = if decimal_comma { cell(column).replace(',', ".") } else { cell(column).to_owned() };
-            facts.set(key, &text).map_err(|cause| refuse(format!("{}: {cause}", heading[column])))?;
+            let text = if decimal_comma {
+                cell(column).replace(',', ".")
+            } else {
+                cell(column).to_owned()
+            };
+            facts
+                .set(key, &text)
+                .map_err(|cause| refuse(format!("{}: {cause}", heading[column])))?;
         }
         match rows.insert(node, (line, facts)) {
-            Some((earlier, _)) => Err(refuse(format!("{} is on line {earlier} too", quoted(cell(id))))),
+            Some((earlier, _)) => {
+                Err(refuse(format!("{} is on line {earlier} too", quoted(cell(id)))))
+            }
             None => Ok(ControlFlow::Continue(())),
         }
     })?;
@@ -90,10 +114,14 @@ fn merge(rows: &HashMap<u32, (usize, Node)>, draft: &mut Draft) {
         if any(|node| node.entry == Some(true)) && std::mem::take(&mut placement.random_entry) {
             facts.entry.clear();
         }
-        if any(|node| node.high_value == Some(true)) && std::mem::take(&mut placement.random_high_value) {
+        if any(|node| node.high_value == Some(true))
+            && std::mem::take(&mut placement.random_high_value)
+        {
             facts.high_value.clear();
         }
-        if any(|node| node.vulnerability.is_some()) && std::mem::take(&mut placement.random_vulnerabilities) {
+        if any(|node| node.vulnerability.is_some())
+            && std::mem::take(&mut placement.random_vulnerabilities)
+        {
             facts.vulnerabilities.clear();
         }
     }

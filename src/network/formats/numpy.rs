@@ -26,7 +26,10 @@ impl<R: Read> Array<R> {
     pub fn new(place: &str, mut reader: R) -> Result<Self> {
         let refuse = |cause: String| Error::input(place, cause);
         let header = NpyHeader::from_reader(&mut reader).map_err(|cause| {
-            refuse(format!("bad NumPy header: {}", cause.to_string().lines().next().unwrap_or_default()))
+            refuse(format!(
+                "bad NumPy header: {}",
+                cause.to_string().lines().next().unwrap_or_default()
+            ))
         })?;
         let DType::Plain(dtype) = header.dtype() else {
             return Err(refuse("this array holds records, not numbers".into()));
@@ -55,7 +58,11 @@ impl<R: Read> Array<R> {
             values.extend(bytes.as_chunks::<SIZE>().0.iter().map(|element| {
                 let mut wide = [0; 8];
                 wide[..SIZE].copy_from_slice(element);
-                if big_endian { u64::from_be_bytes(wide) >> (64 - 8 * SIZE) } else { u64::from_le_bytes(wide) }
+                if big_endian {
+                    u64::from_be_bytes(wide) >> (64 - 8 * SIZE)
+                } else {
+                    u64::from_le_bytes(wide)
+                }
             }));
         }
         let widen = match (self.kind, self.size) {
@@ -66,7 +73,9 @@ impl<R: Read> Array<R> {
             _ => return Err(self.refuse("expected booleans, integers, or floats of up to 64 bits")),
         };
         bytes.resize(count * self.size, 0);
-        self.reader.read_exact(bytes).map_err(|cause| self.refuse(format!("the array is cut short or damaged: {cause}")))?;
+        self.reader
+            .read_exact(bytes)
+            .map_err(|cause| self.refuse(format!("the array is cut short or damaged: {cause}")))?;
         values.clear();
         widen(bytes, self.big_endian, values);
         if self.kind == TypeChar::Float {
@@ -107,7 +116,8 @@ impl<R: Read> Array<R> {
 
     /// The letters of a short string.
     pub fn word(self) -> String {
-        let bytes = std::io::BufReader::new(self.reader.take(64)).bytes().map_while(|byte| byte.ok());
+        let bytes =
+            std::io::BufReader::new(self.reader.take(64)).bytes().map_while(|byte| byte.ok());
         bytes.filter(u8::is_ascii_alphabetic).map(char::from).collect()
     }
 
@@ -119,7 +129,8 @@ impl<R: Read> Array<R> {
 pub(super) fn read_dense(label: &str, reader: impl Read) -> Result<Draft> {
     let mut array = Array::new(label, reader)?;
     if !array.is_square() {
-        return Err(array.refuse(format!("its shape is {:?}, but an adjacency matrix is square", array.shape)));
+        return Err(array
+            .refuse(format!("its shape is {:?}, but an adjacency matrix is square", array.shape)));
     }
     let nodes = array.shape[0] as usize;
     check_nodes(label, nodes)?;
@@ -127,7 +138,8 @@ pub(super) fn read_dense(label: &str, reader: impl Read) -> Result<Draft> {
     for _ in 0..nodes {
         array.next(nodes, &mut bytes, &mut values)?;
         for (word, chunk) in (0..).zip(values.chunks(32)) {
-            let mask = chunk.iter().rev().fold(0u32, |mask, &value| mask << 1 | u32::from(value != 0));
+            let mask =
+                chunk.iter().rev().fold(0u32, |mask, &value| mask << 1 | u32::from(value != 0));
             links += mask.count_ones() as usize;
             rows.push_word(word, mask);
         }
@@ -159,9 +171,15 @@ impl<R: Read + Seek> Archive<'_, R> {
 }
 
 /// Reads the array called `wanted`, else SciPy's sparse matrix, else the only square array.
-pub(super) fn read_archive(label: &str, reader: impl Read + Seek, wanted: Option<&str>) -> Result<Draft> {
-    let zip = ZipArchive::new(reader).map_err(|cause| Error::input(label, format!("bad .npz: {cause}")))?;
-    let names = zip.file_names().filter_map(|name| Some(name.ok()?.strip_suffix(".npy")?.to_owned()));
+pub(super) fn read_archive(
+    label: &str,
+    reader: impl Read + Seek,
+    wanted: Option<&str>,
+) -> Result<Draft> {
+    let zip = ZipArchive::new(reader)
+        .map_err(|cause| Error::input(label, format!("bad .npz: {cause}")))?;
+    let names =
+        zip.file_names().filter_map(|name| Some(name.ok()?.strip_suffix(".npy")?.to_owned()));
     let names: Vec<String> = names.collect();
     let mut archive = Archive { label, zip, names: names.clone() };
     let has = |name: &str| names.iter().any(|other| other == name);
@@ -169,18 +187,28 @@ pub(super) fn read_archive(label: &str, reader: impl Read + Seek, wanted: Option
         return super::scipy::read(&mut archive);
     }
     let mut square = names.clone();
-    square.retain(|name| names.len() == 1 || archive.array(name).is_ok_and(|array| array.is_square()));
+    square.retain(|name| {
+        names.len() == 1 || archive.array(name).is_ok_and(|array| array.is_square())
+    });
     let name = match (wanted, square.as_slice()) {
         (Some(name), _) => name,
         (None, [only]) => only,
         (None, _) if has("matrix") => "matrix",
         (None, []) if names.is_empty() => {
-            return Err(Error::input(label, "this is a zip archive with no NumPy arrays; unpack it, or save it as CSV"));
+            return Err(Error::input(
+                label,
+                "this is a zip archive with no NumPy arrays; unpack it, or save it as CSV",
+            ));
         }
-        (None, []) => return Err(Error::input(label, "none of its arrays is a square matrix of numbers")),
+        (None, []) => {
+            return Err(Error::input(label, "none of its arrays is a square matrix of numbers"));
+        }
         (None, several) => {
             let list: Vec<_> = several.iter().map(|name| quoted(name)).collect();
-            return Err(Error::input(label, format!("choose a matrix, as in {label}#NAME, from {}", list.join(", "))));
+            return Err(Error::input(
+                label,
+                format!("choose a matrix, as in {label}#NAME, from {}", list.join(", ")),
+            ));
         }
     };
     read_dense(label, archive.member(name)?)

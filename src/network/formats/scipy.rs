@@ -46,21 +46,31 @@ pub(super) fn read(archive: &mut Archive<impl Read + Seek>) -> Result<Draft> {
             if both.len() != 2 * data.len() {
                 return Err(broken("its indices and values differ in number"));
             }
-            (0..data.len()).try_for_each(|entry| join(entry, both[entry], both[data.len() + entry]))?;
+            (0..data.len())
+                .try_for_each(|entry| join(entry, both[entry], both[data.len() + entry]))?;
         }
         ("csr" | "csc", [_]) | ("bsr", [_, 1..=u64::MAX, 1..=u64::MAX]) => {
             let [height, width] = [1, 2].map(|axis| shape.get(axis).map_or(1, |&side| side as i64));
             let (starts, indices) = (integers(archive, "indptr")?, integers(archive, "indices")?);
-            if !starts.is_sorted() || starts.first() != Some(&0) || starts.last() > Some(&(indices.len() as i64)) {
+            if !starts.is_sorted()
+                || starts.first() != Some(&0)
+                || starts.last() > Some(&(indices.len() as i64))
+            {
                 return Err(broken("its indptr does not fit its indices"));
             }
             let mut entry = 0;
             for (outer, range) in (0i64..).zip(starts.windows(2)) {
                 for &inner in &indices[range[0] as usize..range[1] as usize] {
-                    for (down, across) in (0..height).flat_map(|down| (0..width).map(move |across| (down, across))) {
+                    for (down, across) in
+                        (0..height).flat_map(|down| (0..width).map(move |across| (down, across)))
+                    {
                         let major = outer.saturating_mul(height).saturating_add(down);
                         let minor = inner.saturating_mul(width).saturating_add(across);
-                        if format == "csc" { join(entry, minor, major)? } else { join(entry, major, minor)? }
+                        if format == "csc" {
+                            join(entry, minor, major)?
+                        } else {
+                            join(entry, major, minor)?
+                        }
                         entry += 1;
                     }
                 }
@@ -71,12 +81,23 @@ pub(super) fn read(archive: &mut Archive<impl Read + Seek>) -> Result<Draft> {
                 for column in 0..length.min(nodes.end as u64) as i64 {
                     let row = column.saturating_sub(offset);
                     if nodes.contains(&row) {
-                        join(diagonal.saturating_mul(length as usize).saturating_add(column as usize), row, column)?;
+                        join(
+                            diagonal
+                                .saturating_mul(length as usize)
+                                .saturating_add(column as usize),
+                            row,
+                            column,
+                        )?;
                     }
                 }
             }
         }
-        _ => return Err(broken(&format!("the layout {} is unknown, or its data misshapen", quoted(&format)))),
+        _ => {
+            return Err(broken(&format!(
+                "the layout {} is unknown, or its data misshapen",
+                quoted(&format)
+            )));
+        }
     }
     Ok(draft)
 }

@@ -22,7 +22,9 @@ fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(text.lines()).filter(|(_, line)| {
         let line = line.trim();
         // A spreadsheet quotes a comment that holds a comma, and may name its separator first.
-        !(is_remark(line) || line.starts_with("\"# ") || line.len() <= 5 && line.starts_with("sep="))
+        !(is_remark(line)
+            || line.starts_with("\"# ")
+            || line.len() <= 5 && line.starts_with("sep="))
     })
 }
 
@@ -37,7 +39,8 @@ fn before_attributes(line: &str) -> &str {
 impl<'a> Table<'a> {
     /// The separator is the first of tab, `|`, `;` and `,` that half of the first rows hold.
     pub fn new(label: &'a str, text: &'a str) -> Self {
-        let sample: Vec<_> = lines(text).take(50).map(|(_, line)| before_attributes(line.trim())).collect();
+        let sample: Vec<_> =
+            lines(text).take(50).map(|(_, line)| before_attributes(line.trim())).collect();
         let holds = |line: &str, separator: char| {
             let line = line.split(" # ").next().unwrap_or(line);
             line.split('"').step_by(2).any(|unquoted| unquoted.contains(separator))
@@ -49,8 +52,12 @@ impl<'a> Table<'a> {
     }
 
     /// Visits each row's line number and trimmed cells, without the empty cells at its end.
-    pub fn each(&self, mut visit: impl FnMut(usize, &[&str]) -> Result<ControlFlow<()>>) -> Result<()> {
-        let mut quoted = csv_core::ReaderBuilder::new().delimiter(self.separator.unwrap_or(' ') as u8).build();
+    pub fn each(
+        &self,
+        mut visit: impl FnMut(usize, &[&str]) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        let mut quoted =
+            csv_core::ReaderBuilder::new().delimiter(self.separator.unwrap_or(' ') as u8).build();
         let mut cells = Vec::new();
         for (number, line) in lines(self.text) {
             let line = before_attributes(line.trim_end());
@@ -63,7 +70,8 @@ impl<'a> Table<'a> {
                 cells.clear();
                 match self.separator {
                     Some(separator) => cells.extend(line.split(separator).map(str::trim)),
-                    None => cells.extend(line.split_whitespace().take_while(|cell| !cell.starts_with('#'))),
+                    None => cells
+                        .extend(line.split_whitespace().take_while(|cell| !cell.starts_with('#'))),
                 }
                 deliver(number, &mut cells, &mut visit)?
             };
@@ -84,7 +92,12 @@ impl<'a> Table<'a> {
         Ok(rows)
     }
 
-    fn unquote(&self, reader: &mut csv_core::Reader, number: usize, line: &str) -> Result<Vec<String>> {
+    fn unquote(
+        &self,
+        reader: &mut csv_core::Reader,
+        number: usize,
+        line: &str,
+    ) -> Result<Vec<String>> {
         if line.matches('"').count() % 2 == 1 {
             return Err(at_line(self.label, number, "a quotation mark is never closed"));
         }
@@ -100,8 +113,13 @@ impl<'a> Table<'a> {
         reader.reset();
         let (_, _, _, count) = reader.read_record(line.as_bytes(), &mut bytes, &mut ends);
         let starts = std::iter::once(&0).chain(&ends);
-        let cells = starts.zip(&ends[..count]).map(|(&start, &end)| String::from_utf8_lossy(&bytes[start..end]));
-        Ok(cells.filter(|cell| self.separator.is_some() || !cell.is_empty()).map(Into::into).collect())
+        let cells = starts
+            .zip(&ends[..count])
+            .map(|(&start, &end)| String::from_utf8_lossy(&bytes[start..end]));
+        Ok(cells
+            .filter(|cell| self.separator.is_some() || !cell.is_empty())
+            .map(Into::into)
+            .collect())
     }
 }
 

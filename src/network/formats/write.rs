@@ -16,15 +16,24 @@ pub(crate) fn save(network: &Network, path: &Path) -> Result<Vec<String>> {
     let separator = match extension.as_str() {
         "json" => {
             if network.is_directed() {
-                lost.push("YT plays one-way edges as two-way; netsiege keeps them under --directed");
+                lost.push(
+                    "YT plays one-way edges as two-way; netsiege keeps them under --directed",
+                );
             }
             crate::output::replace(path, |out| Ok(serde_json::to_writer(out, &yt_json(network))?))?;
             None
         }
-        "graphml" | "xml" => crate::output::replace(path, |out| graphml(network, out)).map(|()| None)?,
+        "graphml" | "xml" => {
+            crate::output::replace(path, |out| graphml(network, out)).map(|()| None)?
+        }
         "csv" => Some(','),
         "txt" | "tsv" | "edges" | "edgelist" => Some('\t'),
-        _ => return Err(Error::input(path.display(), "the name must end in .json, .graphml, .csv, .tsv or .txt")),
+        _ => {
+            return Err(Error::input(
+                path.display(),
+                "the name must end in .json, .graphml, .csv, .tsv or .txt",
+            ));
+        }
     };
     if let Some(separator) = separator {
         let names = cells(network).unwrap_or_else(|| {
@@ -88,7 +97,14 @@ fn yt_json(network: &Network) -> Value {
 fn graphml(network: &Network, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
     writeln!(out, r#"<graphml xmlns="http://graphml.graphdrawing.org/xmlns">"#)?;
-    let keys = [("name", "string"), ("vulnerability", "double"), ("entry", "boolean"), ("high_value", "boolean"), ("x", "double"), ("y", "double")];
+    let keys = [
+        ("name", "string"),
+        ("vulnerability", "double"),
+        ("entry", "boolean"),
+        ("high_value", "boolean"),
+        ("x", "double"),
+        ("y", "double"),
+    ];
     for (key, kind) in keys {
         writeln!(out, r#"<key id="{key}" for="node" attr.name="{key}" attr.type="{kind}"/>"#)?;
     }
@@ -96,12 +112,21 @@ fn graphml(network: &Network, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, r#"<graph edgedefault="{}directed">"#, if directed { "" } else { "un" })?;
     let placement = network.placement();
     for node in 0..network.node_count() as u32 {
-        let number = |value: Option<f64>| value.filter(|value| value.is_finite()).map(|value| value.to_string());
-        let mark = |drawn: bool, nodes: &[u32]| (!drawn && nodes.binary_search(&node).is_ok()).then(|| "true".to_owned());
+        let number = |value: Option<f64>| {
+            value.filter(|value| value.is_finite()).map(|value| value.to_string())
+        };
+        let mark = |drawn: bool, nodes: &[u32]| {
+            (!drawn && nodes.binary_search(&node).is_ok()).then(|| "true".to_owned())
+        };
         let position = network.facts.positions.get(node as usize);
         let values = [
             Some(network.name(node).replace(char::is_control, " ")),
-            number(network.vulnerabilities().filter(|_| !placement.random_vulnerabilities).map(|all| all[node as usize])),
+            number(
+                network
+                    .vulnerabilities()
+                    .filter(|_| !placement.random_vulnerabilities)
+                    .map(|all| all[node as usize]),
+            ),
             mark(placement.random_entry, network.entry_nodes()),
             mark(placement.random_high_value, network.high_value_nodes()),
             number(position.map(|point| point[0])),
@@ -109,7 +134,9 @@ fn graphml(network: &Network, out: &mut dyn Write) -> io::Result<()> {
         ];
         write!(out, r#"<node id="{node}">"#)?;
         for ((key, _), value) in keys.iter().zip(values) {
-            value.map(|value| write!(out, r#"<data key="{key}">{}</data>"#, escape(value))).transpose()?;
+            value
+                .map(|value| write!(out, r#"<data key="{key}">{}</data>"#, escape(value)))
+                .transpose()?;
         }
         writeln!(out, "</node>")?;
     }
@@ -128,12 +155,19 @@ fn directed_pairs(network: &Network) -> impl Iterator<Item = (u32, u32)> + '_ {
 
 /// The names as cells that read back as they are, and that no spreadsheet takes for a formula.
 fn cells(network: &Network) -> Option<Vec<String>> {
-    let names: Vec<String> = (0..network.node_count() as u32).map(|node| network.name(node)).collect();
+    let names: Vec<String> =
+        (0..network.node_count() as u32).map(|node| network.name(node)).collect();
     let fits = |name: &String| {
-        name.trim() == name && !name.is_empty() && !name.starts_with(['=', '+', '-', '@', '#']) && !name.contains(char::is_control) && !name.ends_with(".0")
+        name.trim() == name
+            && !name.is_empty()
+            && !name.starts_with(['=', '+', '-', '@', '#'])
+            && !name.contains(char::is_control)
+            && !name.ends_with(".0")
     };
     let distinct = names.iter().collect::<foldhash::HashSet<_>>().len() == names.len();
-    let cell = |name: &String| match name.contains(|letter: char| !letter.is_alphanumeric() && !"._-".contains(letter)) {
+    let cell = |name: &String| match name
+        .contains(|letter: char| !letter.is_alphanumeric() && !"._-".contains(letter))
+    {
         true => format!("\"{}\"", name.replace('"', "\"\"")),
         false => name.clone(),
     };
@@ -141,7 +175,12 @@ fn cells(network: &Network) -> Option<Vec<String>> {
 }
 
 /// A node with no edge is written as a self-loop, which readers drop while keeping the node.
-fn edge_list(network: &Network, names: &[String], separator: char, out: &mut dyn Write) -> io::Result<()> {
+fn edge_list(
+    network: &Network,
+    names: &[String],
+    separator: char,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let numbered = names.iter().all(|name| name.bytes().all(|byte| byte.is_ascii_digit()));
     let comment = if numbered && separator == '\t' { "# " } else { "" };
     writeln!(out, "{comment}source{separator}target")?;

@@ -36,7 +36,8 @@ pub(super) fn read(label: &str, document: &Value) -> Result<Draft> {
     draft.facts.yt_nodes.sort_by_key(|&node| &draft.facts.ids[node as usize]);
     let mut mentioned = foldhash::HashSet::default();
     let edges = draft.pairs.iter().map(|&(a, b)| (a.min(b), a.max(b)));
-    draft.facts.yt_edges = edges.filter(|&edge| edge.0 != edge.1 && mentioned.insert(edge)).collect();
+    draft.facts.yt_edges =
+        edges.filter(|&edge| edge.0 != edge.1 && mentioned.insert(edge)).collect();
     draft.facts.yt_edges.sort_by_key(|&(low, _)| low);
 
     draft.facts.placement = placement(document, &mut draft)?;

@@ -22,7 +22,8 @@ pub(super) fn recognise(text: &str) -> bool {
 pub(super) fn read(label: &str, text: &str) -> Result<Draft> {
     let refuse = |cause: String| Error::input(format!("{label}, read as YT's text format"), cause);
     let mut parts = only_line(text).unwrap_or_default().split('/');
-    let mut cells = parts.next().unwrap_or_default().trim_end_matches(',').split(',').map(str::trim);
+    let mut cells =
+        parts.next().unwrap_or_default().trim_end_matches(',').split(',').map(str::trim);
     let nodes: usize = cells.next().and_then(|size| size.parse().ok()).unwrap_or(0);
     check_nodes(label, nodes)?;
     let count = cells.clone().count();
@@ -32,7 +33,8 @@ pub(super) fn read(label: &str, text: &str) -> Result<Draft> {
     let mut rows = Rows::new();
     for (index, cell) in cells.enumerate() {
         let value = super::matrix_text::cell(cell);
-        let value = value.ok_or_else(|| refuse(format!("value {} is {}", index + 1, quoted(cell))))?;
+        let value =
+            value.ok_or_else(|| refuse(format!("value {} is {}", index + 1, quoted(cell))))?;
         if value != 0.0 {
             rows.push((index % nodes) as u32);
         }

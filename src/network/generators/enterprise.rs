@@ -22,10 +22,19 @@ impl Site {
     }
 
     /// Adds `count` hosts under `switch`, and returns `marked` of them, drawn at random.
-    fn room(&mut self, name: &str, switch: u32, count: u32, marked: u32, dice: &mut Dice) -> Vec<u32> {
-        let mut hosts: Vec<_> = (0..count).map(|i| self.add(format!("{name}-{i}"), &[switch])).collect();
-        let mut chosen: Vec<_> =
-            (0..marked).map(|taken| hosts.swap_remove(dice.below(count - taken) as usize)).collect();
+    fn room(
+        &mut self,
+        name: &str,
+        switch: u32,
+        count: u32,
+        marked: u32,
+        dice: &mut Dice,
+    ) -> Vec<u32> {
+        let mut hosts: Vec<_> =
+            (0..count).map(|i| self.add(format!("{name}-{i}"), &[switch])).collect();
+        let mut chosen: Vec<_> = (0..marked)
+            .map(|taken| hosts.swap_remove(dice.below(count - taken) as usize))
+            .collect();
         chosen.sort_unstable();
         chosen
     }
@@ -43,7 +52,8 @@ pub(super) fn enterprise(values: &Values, dice: &mut Dice) -> Result<Draft> {
     let firewall = site.add("firewall".into(), &core);
     site.0.facts.entry = site.room("dmz", firewall, entries.max(nodes / 100), entries, dice);
     let room = site.add("server-switch".into(), &core);
-    site.0.facts.high_value = site.room("server", room, high_values.max(nodes / 20), high_values, dice);
+    site.0.facts.high_value =
+        site.room("server", room, high_values.max(nodes / 20), high_values, dice);
 
     let mut block = Vec::new();
     for index in 0.. {

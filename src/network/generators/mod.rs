@@ -62,7 +62,7 @@ const GENERATORS: &[Generator] = &[
 ];
 
 /// A generator's source of chance. Graphs depend on its stream alone, so a seed keeps its graph.
-pub(super) struct Dice(Pcg64Mcg);
+pub(crate) struct Dice(Pcg64Mcg);
 
 impl Dice {
     pub fn new(seed: u64) -> Self {
@@ -74,7 +74,7 @@ impl Dice {
         (self.0.next_u64() >> 11) as f64 / (1u64 << 53) as f64
     }
 
-    fn below(&mut self, end: u32) -> u32 {
+    pub fn below(&mut self, end: u32) -> u32 {
         ((u128::from(self.0.next_u64()) * u128::from(end)) >> 64) as u32
     }
 }
@@ -96,7 +96,10 @@ impl Values {
         if (f64::from(low)..=f64::from(high)).contains(&value) {
             return Ok(value as u32);
         }
-        Err(Error::input(&self.label, format!("{key} is {value}, but must be from {low} to {high}")))
+        Err(Error::input(
+            &self.label,
+            format!("{key} is {value}, but must be from {low} to {high}"),
+        ))
     }
 
     /// The number of nodes, which must be at least `least`, and a draft with no edges yet.
@@ -117,7 +120,8 @@ pub(super) fn exists(spec: &str) -> bool {
 
 pub(super) fn unknown(spec: &str) -> Error {
     let names: Vec<_> = GENERATORS.iter().map(|generator| generator.name).collect();
-    let cause = format!("there is no such file or generator; the generators are {}", names.join(", "));
+    let cause =
+        format!("there is no such file or generator; the generators are {}", names.join(", "));
     Error::input(format!("network {}", quoted(spec)), cause)
 }
 
@@ -158,9 +162,13 @@ fn parse(spec: &str, generator: &Generator) -> Result<Request> {
                 return Err(refuse("the range ends before it starts"));
             }
         } else {
-            let keys: Vec<_> = generator.keys.iter().map(|key| key.0).chain(["seed", "count"]).collect();
+            let keys: Vec<_> =
+                generator.keys.iter().map(|key| key.0).chain(["seed", "count"]).collect();
             let near = nearest(&key, keys.iter().copied());
-            return Err(refuse(&format!("the keys are {}; the nearest is {near}", keys.join(", "))));
+            return Err(refuse(&format!(
+                "the keys are {}; the nearest is {near}",
+                keys.join(", ")
+            )));
         }
         seen.push(key);
     }

@@ -1,0 +1,115 @@
+// Twelve floats a node: for every node or, with FOCUS, for the most urgent ones after a summary.
+
+const BODY_READS_RECORD = true;
+
+// The focus list is filled from these sets in turn, each up to so many eighths of its length.
+const URGENCIES = 8u;
+const EIGHTHS = 0x88876551u;
+
+// Counts up to this read as a share of it, which tells one node from none on any network.
+const FEW = 32u;
+
+fn ones(node: u32, words: vec4u) -> vec4u {
+    return select(vec4u(), vec4u(FLOAT_ONE), (words & vec4u(bit(node))) != vec4u());
+}
+
+// Part 0, 1 or 2 of a node's features.
+fn features(node: u32, part: u32) -> vec4u {
+    if !is_present(node) {
+        return vec4u();
+    }
+    let w = node / 32u;
+    if part == 0u {
+        return ones(node, vec4u(shown(SEEN, w), shown(ATTACKED, w), shown(ATTACKING, w), shown(HIGH_VALUE, w)));
+    }
+    if part == 1u {
+        return ones(node, vec4u(shown(ENTRY, w), shown(ISOLATED, w), shown_goal(w), NONE));
+    }
+    var counts = vec2u();
+    if SHOW_LINKS {
+        counts = count_neighbours(node, SEEN);
+    }
+    return vec4u(
+        select(0u, float_of_units(vulnerability(node)), SHOW_VULNERABILITY),
+        select(0u, FLOAT_ONE, node >= NODES),
+        float_of_share(counts.x, counts.x + 4u),
+        select(0u, float_of_share(counts.y, counts.x), SHOW_SEEN),
+    );
+}
+
+fn urgent(urgency: u32, w: u32) -> u32 {
+    var nodes = present(w);
+    switch urgency {
+        case 0u: { nodes = prized(w); }
+        case 1u: { nodes = shown(SEEN, w) & shown(ATTACKING, w); }
+        case 2u, 6u: { nodes = shown(SEEN, w); }
+        case 3u: { nodes = shown(ISOLATED, w); }
+        case 4u: { nodes = shown(ATTACKED, w); }
+        case 5u: { nodes = shown(ENTRY, w); }
+        default: {}
+    }
+    return nodes & ~word(MARKED, w);
+}
+
+// Within a set, lower numbers come first. MARKED holds the nodes listed so far.
+fn fill_focus_list() {
+    let end = min(WORDS, (lane + 1u) * RUN);
+    for (var w = lane * RUN; w < end; w++) {
+        put(MARKED, w, 0u);
+    }
+    var filled = 0u;
+    for (var urgency = 0u; urgency < URGENCIES && filled < FOCUS; urgency++) {
+        let limit = (FOCUS * extractBits(EIGHTHS, 4u * urgency, 4u) + 7u) / 8u;
+        var count = 0u;
+        for (var w = lane * RUN; w < end; w++) {
+            count += countOneBits(urgent(urgency, w));
+        }
+        let sums = team_scan(vec2u(count, 0u));
+        var place = filled + sums.x;
+        for (var w = lane * RUN; w < end && place < limit; w++) {
+            for (var rest = urgent(urgency, w); rest != 0u && place < limit; rest &= rest - 1u) {
+                notes[FOCUS_NOTES + place] = lowest(w, rest);
+                raise(MARKED, w, rest & (0u - rest));
+                place++;
+            }
+        }
+        filled = min(filled + sums.z, limit);
+    }
+    for (var place = filled + lane; place < FOCUS; place += TEAM) {
+        notes[FOCUS_NOTES + place] = NONE;
+    }
+}
+
+fn observe_summary() {
+    var counts = vec3u();
+    for (var w = lane; w < WORDS; w += TEAM) {
+        counts += countOneBits(vec3u(shown(SEEN, w), shown(ATTACKED, w), shown(ATTACKING, w)));
+    }
+    counts = team_sum(counts);
+    if lane == 0u {
+        let all = present_count();
+        emit(0u, vec4u(
+            float_of_share(env.t, MAX_STEPS), float_of_share(min(env.t - env.last_scan, FEW), FEW),
+            float_of_share(counts.x, all), float_of_share(counts.y, all),
+        ));
+        emit(1u, vec4u(
+            float_of_share(counts.z, all), float_of_share(select(0u, env.isolated, SHOW_LINKS), all),
+            float_of_share(min(counts.x, FEW), FEW), float_of_share(min(counts.y, FEW), FEW),
+        ));
+        emit(2u, vec4u(float_of_share(env.placed, SLOTS), scalars()));
+    }
+}
+
+fn observe_body() {
+    if FOCUS == 0u {
+        for (var at = lane; at < SCALARS_AT; at += TEAM) {
+            emit(at, features(at / 3u, at % 3u));
+        }
+        return;
+    }
+    fill_focus_list();
+    observe_summary();
+    for (var at = lane; at < 3u * FOCUS; at += TEAM) {
+        emit(3u + at, features(notes[FOCUS_NOTES + at / 3u], at % 3u));
+    }
+}

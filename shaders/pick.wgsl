@@ -1,0 +1,145 @@
+// One weighted draw among a set of nodes. The result does not depend on the size of the team.
+
+const AMONG_CANDIDATES = 0u;
+const AMONG_ENTRIES = 1u;
+const AMONG_HIGH_VALUES = 2u;
+const AMONG_MARKED = 3u;
+
+const BY_NOTHING = 0u;
+const BY_DEGREE = 1u;
+const BY_INVERSE_DEGREE = 2u;
+const BY_VULNERABILITY = 3u;
+const BY_INVERSE_VULNERABILITY = 4u;
+const BY_LEAST_HOPS = 5u;
+const BY_HOPS = 6u;
+const BY_INVERSE_HOPS = 7u;
+const BY_CENTRALITY = 8u;
+
+// The words that each lane takes, where their order matters.
+const RUN = (WORDS + TEAM - 1u) / TEAM;
+// On graphs above this size, an even draw first tries a few nodes blindly.
+const BLIND_TRIES_ABOVE = 128u;
+
+fn among(pool: u32, w: u32) -> u32 {
+    if pool == AMONG_CANDIDATES {
+        return candidates(w);
+    }
+    if pool == AMONG_MARKED {
+        return word(MARKED, w);
+    }
+    let free = present(w) & ~word(ENTRY, w);
+    if pool == AMONG_ENTRIES {
+        return free;
+    }
+    var allowed = NONE;
+    if LIVE_FURTHEST && graph.furthest > 0u {
+        allowed = word(VISITED, w);
+    } else if graph.high_value_pool != NONE {
+        allowed = table_word(graph.high_value_pool, w);
+    }
+    return free & allowed & ~word(HIGH_VALUE, w);
+}
+
+// Weights that are relative to the best in the pool rank nodes by this.
+fn rank(weigh: u32, node: u32) -> u32 {
+    if weigh == BY_CENTRALITY {
+        return tables[graph.entry_weights + node] >> 24u;
+    }
+    return ~hops_of(node);
+}
+
+fn weight(weigh: u32, node: u32, best: u32) -> u32 {
+    if weigh == BY_DEGREE || weigh == BY_INVERSE_DEGREE {
+        let degree = count_neighbours(node, SEEN).x;
+        let inverse = select(0x4000000u / max(degree, 1u), 10u * 0x4000000u, degree == 0u);
+        return select(inverse, degree, weigh == BY_DEGREE);
+    }
+    if weigh == BY_VULNERABILITY || weigh == BY_INVERSE_VULNERABILITY {
+        let units = vulnerability(node);
+        return select(0x40000000u / max(units, 1u), units, weigh == BY_VULNERABILITY);
+    }
+    if weigh == BY_CENTRALITY {
+        let floating = tables[graph.entry_weights + node];
+        return ((floating & 0xffffffu) << 6u) >> min(best - (floating >> 24u), 31u);
+    }
+    let hops = hops_of(node);
+    if hops == NONE {
+        return 0u;
+    }
+    if weigh == BY_LEAST_HOPS {
+        return u32(~hops == best);
+    }
+    return select(0x40000000u / (1u + hops), hops, weigh == BY_HOPS);
+}
+
+fn try_blindly(pool: u32, roll: u32) -> u32 {
+    var node = below(roll, present_count());
+    node += select(0u, NODES - graph.nodes, node >= graph.nodes);
+    return select(NONE, node, (among(pool, node / 32u) & bit(node)) != 0u);
+}
+
+// A node of the pool, or NONE if it is empty.
+fn pick_evenly(pool: u32, purpose: u32, index: u32) -> u32 {
+    if graph.nodes > BLIND_TRIES_ABOVE {
+        let rolls = draw(purpose, index, 1u);
+        var node = NONE;
+        for (var attempt = 0u; attempt < 4u && node == NONE; attempt++) {
+            node = try_blindly(pool, select(select(rolls.x, rolls.y, attempt == 1u), select(rolls.z, rolls.w, attempt == 3u), attempt > 1u));
+        }
+        if node != NONE {
+            return node;
+        }
+    }
+    let end = min(WORDS, (lane + 1u) * RUN);
+    var count = 0u;
+    for (var w = lane * RUN; w < end; w++) {
+        count += countOneBits(among(pool, w));
+    }
+    let sums = team_scan(vec2u(count, 0u));
+    var left = finely_below(draw(purpose, index, 0u).xy, sums.z) - sums.x;
+    var found = 0u;
+    if left < count {
+        for (var w = lane * RUN; w < end && found == 0u; w++) {
+            let members = among(pool, w);
+            if left < countOneBits(members) {
+                found = w * 32u + nth_bit(members, left) + 1u;
+            }
+            left -= countOneBits(members);
+        }
+    }
+    return team_max(found) - 1u;
+}
+
+// A node of the pool, or NONE if all weights are 0.
+fn pick_weighted(pool: u32, weigh: u32, purpose: u32, index: u32) -> u32 {
+    let end = min(WORDS, (lane + 1u) * RUN);
+    var best = 0u;
+    if weigh == BY_LEAST_HOPS || weigh == BY_CENTRALITY {
+        for (var w = lane * RUN; w < end; w++) {
+            for (var rest = among(pool, w); rest != 0u; rest &= rest - 1u) {
+                best = max(best, rank(weigh, lowest(w, rest)));
+            }
+        }
+        best = team_max(best);
+    }
+    var own = vec2u();
+    for (var w = lane * RUN; w < end; w++) {
+        for (var rest = among(pool, w); rest != 0u; rest &= rest - 1u) {
+            own = add(own, vec2u(weight(weigh, lowest(w, rest), best), 0u));
+        }
+    }
+    let sums = team_scan(own);
+    let rolls = draw(purpose, index, 0u);
+    let point = add(multiply(rolls.x, sums.w), add(vec2u(below(rolls.y, sums.w), 0u), vec2u(below(rolls.x, sums.z), 0u)));
+    var passed = sums.xy;
+    var found = 0u;
+    if !is_less(point, passed) && is_less(point, add(passed, own)) {
+        for (var w = lane * RUN; w < end && found == 0u; w++) {
+            for (var rest = among(pool, w); rest != 0u && found == 0u; rest &= rest - 1u) {
+                passed = add(passed, vec2u(weight(weigh, lowest(w, rest), best), 0u));
+                found = select(0u, lowest(w, rest) + 1u, is_less(point, passed));
+            }
+        }
+    }
+    return team_max(found) - 1u;
+}

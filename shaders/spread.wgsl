@@ -1,0 +1,175 @@
+// Attacks, and the three ways in which red makes many at once.
+
+const FROM_NOWHERE = 0u;
+const FROM_LOCATION = 1u;
+const FROM_ANYWHERE = 2u;
+
+// The skill of a zero day.
+const UNSTOPPABLE = NONE;
+
+// What this lane has taken since the last `settle`: nodes, those seen, and those of high value.
+var<private> tally: vec3u;
+
+fn ordinary_skill() -> u32 {
+    return select(env.own_skill - 1u, SKILL, env.own_skill == 0u);
+}
+
+// The victim's bit in each of (taken, seen, detected), or 0.
+fn attack(purpose: u32, victim: u32, source: u32, skill: u32) -> vec3u {
+    let rolls = draw(purpose, victim, source);
+    var taken = true;
+    if !ALWAYS_SUCCEEDS {
+        var total = skill;
+        if !IGNORES_DEFENCES {
+            total += UNIT - vulnerability(victim);
+        }
+        // A whole number is below ceil(100 s^2 / (s + d)) when it is below the quotient itself.
+        let rolled = select(below(rolls.x, UNIT * total), below(rolls.x, 101u) * 100u * total, ROUNDED_ODDS);
+        taken = rolled < skill * skill || skill == UNSTOPPABLE;
+    }
+    let is_decoy = DECOYS && victim >= NODES;
+    let seen = taken && succeeds(rolls.y, select(SEE_AT_ONCE.x, SEE_AT_ONCE.y, is_decoy));
+    let chances = select(DETECT_FAILURE, select(DETECT_UNSEEN, DETECT_SEEN, seen), taken);
+    let detected = succeeds(rolls.z, select(chances.x, chances.y, is_decoy));
+    return select(vec3u(), vec3u(bit(victim)), vec3(taken, seen, detected));
+}
+
+fn blame(source: u32, outcome: vec3u) {
+    if outcome.z != 0u && source != NONE {
+        set_to(ATTACKING, source, true);
+    }
+}
+
+// Holds back the nodes taken in word `w`, so that they are no sources until `settle`.
+fn note_attacks(w: u32, outcomes: vec3u) {
+    put(MARKED, w, outcomes.x);
+    raise(ATTACKED, w, outcomes.z);
+    if outcomes.x != 0u {
+        raise(SEEN, w, outcomes.y);
+        tally += countOneBits(vec3u(outcomes.xy, outcomes.x & word(HIGH_VALUE, w)));
+    }
+}
+
+fn count_taken(counts: vec3u) {
+    env.compromised += counts.x;
+    env.seen += counts.y;
+    env.high_values_lost += counts.z;
+}
+
+fn settle() {
+    let counts = team_sum(tally);
+    tally = vec3u();
+    if counts.x == 0u {
+        return;
+    }
+    count_taken(counts);
+    for (var w = lane; w < WORDS; w += TEAM) {
+        let taken = word(MARKED, w);
+        raise(COMPROMISED, w, taken);
+        for (var rest = taken; rest != 0u; rest &= rest - 1u) {
+            mark_neighbours(EXPOSED, lowest(w, rest), OUTWARD, 0u, 1u);
+        }
+    }
+    sync();
+}
+
+fn spread_naturally() {
+    for (var w = lane; w < WORDS; w += TEAM) {
+        let exposed = word(EXPOSED, w);
+        var victims = roll_word(FOR_REACH, w, safe(w) & ~exposed, REMOTE_CHANCE);
+        if EXPOSED_CHANCE > 0u {
+            victims |= roll_word(FOR_REACH, w, safe(w) & exposed, EXPOSED_CHANCE);
+        }
+        var outcomes = vec3u();
+        for (; victims != 0u; victims &= victims - 1u) {
+            let victim = lowest(w, victims);
+            let outcome = attack(FOR_NATURAL, victim, NONE, ordinary_skill());
+            if EXPOSED_CHANCE > 0u && (outcome.z & exposed) != 0u {
+                blame(source_of(victim), outcome);
+            }
+            outcomes |= outcome;
+        }
+        note_attacks(w, outcomes);
+    }
+    settle();
+}
+
+fn infect_at_random() {
+    sync();
+    for (var w = lane; w < WORDS; w += TEAM) {
+        var outcomes = vec3u();
+        for (var rest = safe(w); rest != 0u; rest &= rest - 1u) {
+            outcomes |= attack(FOR_ATTACK, lowest(w, rest), NONE, INFECT_SKILL);
+        }
+        note_attacks(w, outcomes);
+    }
+    settle();
+}
+
+// Puts the neighbours of red's location in MARKED.
+fn mark_within_reach() {
+    sync();
+    for (var w = lane; w < WORDS; w += TEAM) {
+        put(MARKED, w, 0u);
+    }
+    sync();
+    if env.location != NONE {
+        mark_neighbours(MARKED, env.location, OUTWARD, lane, TEAM);
+    }
+    sync();
+}
+
+// Each source in turn attacks the victim until one takes it. Returns the outcomes and that source.
+fn besiege(victim: u32) -> vec4u {
+    let row = neighbours(victim, INWARD);
+    var outcomes = vec3u();
+    var source = NONE;
+    for (var index = 0u; index < row.length && outcomes.x == 0u; index++) {
+        let found = link(row, index);
+        var rest = found.mask & word(COMPROMISED, found.w);
+        for (; rest != 0u && outcomes.x == 0u; rest &= rest - 1u) {
+            source = lowest(found.w, rest);
+            let outcome = attack(FOR_ATTACK, victim, source, SPREAD_SKILL);
+            blame(source, outcome);
+            outcomes |= outcome;
+        }
+    }
+    return vec4u(outcomes, source);
+}
+
+fn spread() {
+    if SPREAD_ORIGIN == FROM_LOCATION {
+        mark_within_reach();
+    } else {
+        sync();
+    }
+    // Inverted, so that the maximum is the lowest node.
+    var next_location = 0u;
+    for (var w = lane; w < WORDS; w += TEAM) {
+        var victims = word(EXPOSED, w);
+        if SPREAD_ORIGIN == FROM_LOCATION {
+            victims = select(word(MARKED, w), word(ENTRY, w), env.location == NONE);
+        }
+        var outcomes = vec3u();
+        for (victims &= safe(w); victims != 0u; victims &= victims - 1u) {
+            let victim = lowest(w, victims);
+            var outcome: vec4u;
+            if SPREAD_ORIGIN == FROM_LOCATION {
+                outcome = vec4u(attack(FOR_ATTACK, victim, env.location, SPREAD_SKILL), env.location);
+                blame(env.location, outcome.xyz);
+            } else {
+                outcome = besiege(victim);
+            }
+            outcomes |= outcome.xyz;
+            if outcome.x != 0u && outcome.w == env.location {
+                next_location = max(next_location, ~victim);
+            }
+        }
+        note_attacks(w, outcomes);
+    }
+    next_location = team_max(next_location);
+    if next_location != 0u {
+        env.location = ~next_location;
+    }
+    settle();
+}

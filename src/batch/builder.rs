@@ -1,0 +1,277 @@
+//! Everything that is decided before a batch exists.
+
+use std::sync::Arc;
+
+use super::{AutoReset, Batch};
+use crate::backend::Backend;
+use crate::game::{GameMode, RuleSet};
+use crate::gpu::{self, Device, Gpu, Tuning, Variant};
+use crate::network::Network;
+use crate::scenario::layout::{Observation, Outputs};
+use crate::scenario::{Chosen, Scenario};
+use crate::{Error, Result};
+
+/// The most warnings that are listed. A pool can give the same one for each of its graphs.
+const MOST_WARNINGS: usize = 40;
+
+/// Options for a [`Batch`]. With none set, it is one copy of YT's default game.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Builder {
+    networks: Vec<Network>,
+    game_mode: Option<GameMode>,
+    rules: RuleSet,
+    chosen: Chosen,
+    seed: Option<u64>,
+    envs: usize,
+    first_env: usize,
+    device: Device,
+    autoreset: AutoReset,
+    outputs: Outputs,
+    tuning: Tuning,
+}
+
+/// The sizes of a game, known without a device.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Plan {
+    /// The nodes of the largest network.
+    pub nodes: usize,
+    /// The decoy slots, which follow those nodes in observations and actions.
+    pub slots: usize,
+    /// The number of blue's actions.
+    pub actions: usize,
+    /// The shape of one environment's observation.
+    pub observation_shape: Vec<usize>,
+    /// The bytes of that observation.
+    pub observation_bytes: usize,
+    /// The device memory for each environment, observations included.
+    pub bytes_per_env: u64,
+    /// The device memory that all environments share.
+    pub shared_bytes: u64,
+    /// The steps after which blue has won.
+    pub max_steps: u32,
+    /// The seed in use.
+    pub seed: u64,
+    /// What was odd about the networks and the game mode.
+    pub warnings: Vec<String>,
+}
+
+/// A game, ready for any device.
+pub(crate) struct Lowered {
+    pub scenario: Arc<Scenario>,
+    pub networks: Vec<Network>,
+    pub game_mode: GameMode,
+    pub rules: RuleSet,
+    pub plan: Plan,
+}
+
+impl Builder {
+    pub(super) fn new() -> Self {
+        Self {
+            networks: Vec::new(),
+            game_mode: None,
+            rules: RuleSet::default(),
+            chosen: Chosen::default(),
+            seed: None,
+            envs: 1,
+            first_env: 0,
+            device: Device::default(),
+            autoreset: AutoReset::default(),
+            outputs: Outputs { finals: true, ..Outputs::default() },
+            tuning: Tuning::default(),
+        }
+    }
+
+    /// The network to play on.
+    pub fn network(self, network: Network) -> Self {
+        self.networks([network])
+    }
+
+    /// A pool of networks. Environment `i` keeps network `i` modulo their number, unless
+    /// [`redraw_graphs`](Self::redraw_graphs) is on.
+    pub fn networks(mut self, networks: impl IntoIterator<Item = Network>) -> Self {
+        self.networks = networks.into_iter().collect();
+        self
+    }
+
+    /// Whether each reset draws a network from the pool.
+    pub fn redraw_graphs(mut self, on: bool) -> Self {
+        self.outputs.redraw_graphs = on;
+        self
+    }
+
+    /// The game mode to play.
+    pub fn game_mode(mut self, game_mode: GameMode) -> Self {
+        self.game_mode = Some(game_mode);
+        self
+    }
+
+    /// Whose rules to play by.
+    pub fn rules(mut self, rules: RuleSet) -> Self {
+        self.rules = rules;
+        self
+    }
+
+    /// Fixes the entry nodes, by name, in place of the file's and of any redraws.
+    pub fn entry(mut self, names: impl IntoIterator<Item = impl ToString>) -> Self {
+        self.chosen.entry = Some(names.into_iter().map(|name| name.to_string()).collect());
+        self
+    }
+
+    /// Fixes the high-value nodes in the same way.
+    pub fn high_value(mut self, names: impl IntoIterator<Item = impl ToString>) -> Self {
+        self.chosen.high_value = Some(names.into_iter().map(|name| name.to_string()).collect());
+        self
+    }
+
+    /// The seed of the draws at loading and of the first episodes. It defaults to the game mode's
+    /// `random_seed`, else 0.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = Some(seed);
+        self
+    }
+
+    /// The number of environments.
+    pub fn envs(mut self, envs: usize) -> Self {
+        self.envs = envs;
+        self
+    }
+
+    /// The global index of the first environment. Batches with the same seed play as the parts of
+    /// one larger batch.
+    pub fn first_env(mut self, index: usize) -> Self {
+        self.first_env = index;
+        self
+    }
+
+    /// Where to run.
+    pub fn device(mut self, device: Device) -> Self {
+        self.device = device;
+        self
+    }
+
+    /// What happens to an environment whose episode has ended.
+    pub fn autoreset(mut self, autoreset: AutoReset) -> Self {
+        self.autoreset = autoreset;
+        self
+    }
+
+    /// What the learner is shown.
+    pub fn observation(mut self, observation: Observation) -> Self {
+        self.outputs.observation = observation;
+        self
+    }
+
+    /// Whether [`AutoReset::SameStep`] keeps each episode's last observation. It does by default.
+    pub fn final_observations(mut self, on: bool) -> Self {
+        self.outputs.finals = on;
+        self
+    }
+
+    /// Whether observations come with a mask of the actions that would do something.
+    pub fn action_masks(mut self, on: bool) -> Self {
+        self.outputs.masks = on;
+        self
+    }
+
+    /// Whether each step reports the facts that its reward was made from.
+    pub fn reward_terms(mut self, on: bool) -> Self {
+        self.outputs.terms = on;
+        self
+    }
+
+    /// Forces a kernel variant and a largest shard. For tests and tuning; it may change or go.
+    #[doc(hidden)]
+    pub fn tuning(mut self, variant: Option<Variant>, largest_shard: Option<usize>) -> Self {
+        (self.tuning.variant, self.tuning.largest_shard) = (variant, largest_shard);
+        self
+    }
+
+    /// Checks the game and works out its sizes, without opening a device.
+    pub fn plan(&self) -> Result<Plan> {
+        Ok(self.lower()?.plan)
+    }
+
+    pub(crate) fn lower(&self) -> Result<Lowered> {
+        let networks = if self.networks.is_empty() {
+            vec![Network::load("default")?]
+        } else {
+            self.networks.clone()
+        };
+        let game_mode = self.game_mode.clone().map_or_else(|| GameMode::load("default"), Ok)?;
+        let seed = self.seed.or(game_mode.seed()).unwrap_or(0);
+        let outputs = Outputs {
+            finals: self.outputs.finals && self.autoreset == AutoReset::SameStep,
+            ..self.outputs
+        };
+        let mut warnings = game_mode.warnings();
+        if game_mode.is_legacy() && self.rules == RuleSet::Yt2 {
+            let label = game_mode.label();
+            warnings.push(format!("{label}: this legacy file is played by the rules of YT v2; --rules yt1 plays those of v1.0.1"));
+        }
+        warnings.extend(networks.iter().flat_map(Network::warnings).cloned());
+        let scenario = Scenario::new(
+            &networks,
+            &game_mode,
+            self.rules,
+            &self.chosen,
+            seed,
+            outputs,
+            &mut warnings,
+        )?;
+        if warnings.len() > MOST_WARNINGS {
+            let more = warnings.split_off(MOST_WARNINGS).len();
+            warnings.push(format!("{more} more warnings are not shown"));
+        }
+        let (layout, shape) = (&scenario.layout, scenario.layout.shape());
+        let plan = Plan {
+            nodes: layout.nodes as usize,
+            slots: scenario.rules.blue.slots as usize,
+            actions: layout.actions as usize,
+            observation_bytes: shape.iter().product::<usize>()
+                * if layout.observation == Observation::Packed { 1 } else { 4 },
+            observation_shape: shape,
+            bytes_per_env: layout.bytes_an_env(),
+            shared_bytes: (size_of_val(&scenario.tables.words[..])
+                + size_of_val(&scenario.tables.graphs[..])) as u64,
+            max_steps: scenario.rules.score.max_steps,
+            seed,
+            warnings,
+        };
+        crate::stages::done("lower the rules and pack the graphs");
+        Ok(Lowered { scenario: Arc::new(scenario), networks, game_mode, rules: self.rules, plan })
+    }
+
+    /// Opens the device, allocates the batch and resets every environment.
+    pub fn build(&self) -> Result<Batch> {
+        if self.envs == 0 {
+            return Err(Error::input("envs", "a batch needs at least 1 environment"));
+        }
+        let game = self.lower()?;
+        let (scenario, first) = (game.scenario.clone(), self.first_env as u32);
+        let backend: Box<dyn Backend> = match gpu::device::find(self.device)? {
+            Some(adapter) => Box::new(Gpu::new(adapter, scenario, first, self.envs, self.tuning)?),
+            None => Box::new(crate::cpu::Cpu::new(scenario, first, self.envs)?),
+        };
+        if u32::try_from(self.first_env.saturating_add(self.envs)).is_err() {
+            return Err(Error::input(
+                "first_env",
+                "global environment indices must stay below 2^32",
+            ));
+        }
+        let bytes = indicatif::HumanBytes(
+            game.plan.shared_bytes + game.plan.bytes_per_env * self.envs as u64,
+        );
+        let seed = game.plan.seed;
+        let mut batch = Batch::new(game, backend, self.envs, self.autoreset);
+        batch.reset_with_seed(seed)?;
+        batch.wait()?;
+        crate::stages::done(format_args!(
+            "reset {} environments, in {bytes} on {}",
+            self.envs,
+            batch.device_name()
+        ));
+        Ok(batch)
+    }
+}

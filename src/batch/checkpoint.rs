@@ -1,0 +1,72 @@
+//! Snapshots as files: safetensors with one tensor, `states`, and a header that names the format.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Snapshot;
+use crate::{Error, Result, STREAM_VERSION};
+
+const FORMAT: &str = "netsiege-checkpoint";
+const VERSION: u32 = 1;
+
+impl Snapshot {
+    /// Writes a checkpoint file. A failure or a crash leaves any earlier file as it was.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let bytes: &[u8] = bytemuck::cast_slice(&self.words);
+        let about = [
+            ("format", FORMAT.to_owned()),
+            ("version", VERSION.to_string()),
+            ("stream", STREAM_VERSION.to_string()),
+            ("fingerprint", self.fingerprint.to_string()),
+            ("settings", self.settings.to_string()),
+            ("checksum", xxh3_64(bytes).to_string()),
+        ];
+        let about: HashMap<String, String> =
+            about.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
+        crate::output::replace(path.as_ref(), |out| {
+            let shape = vec![self.envs, self.words.len() / self.envs.max(1)];
+            let file = TensorView::new(Dtype::U32, shape, bytes)
+                .and_then(|states| safetensors::serialize([("states", states)], Some(about)));
+            out.write_all(&file.map_err(std::io::Error::other)?)
+        })
+    }
+
+    /// Reads a checkpoint file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let refuse = |cause: &dyn std::fmt::Display| {
+            Error::input(path.display(), format!("this is not a whole checkpoint: {cause}"))
+        };
+        let file = std::fs::read(path).map_err(|source| Error::io(path, source))?;
+        let (_, header) = SafeTensors::read_metadata(&file).map_err(|cause| refuse(&cause))?;
+        let about = |key: &str| {
+            header.metadata().as_ref().and_then(|about| about.get(key)).map_or("", String::as_str)
+        };
+        let number =
+            |key: &str| about(key).parse::<u64>().map_err(|_| refuse(&format!("it has no {key}")));
+        if about("format") != FORMAT {
+            return Err(refuse(&"it is some other safetensors file"));
+        }
+        if number("version")? > VERSION.into() || number("stream")? > STREAM_VERSION.into() {
+            return Err(Error::input(
+                path.display(),
+                "a later netsiege wrote this checkpoint; upgrade to read it",
+            ));
+        }
+        let tensors = SafeTensors::deserialize(&file).map_err(|cause| refuse(&cause))?;
+        let states = tensors.tensor("states").map_err(|cause| refuse(&cause))?;
+        if xxh3_64(states.data()) != number("checksum")? {
+            return Err(refuse(&"its checksum is wrong"));
+        }
+        Ok(Self {
+            fingerprint: number("fingerprint")?,
+            settings: serde_json::from_str(about("settings")).map_err(|cause| refuse(&cause))?,
+            envs: states.shape().first().map_or(0, |&envs| envs.min(states.data().len())),
+            words: bytemuck::pod_collect_to_vec(states.data()),
+        })
+    }
+}

@@ -1,0 +1,288 @@
+//! Many copies of one game, on a GPU or on the CPU.
+
+mod builder;
+mod checkpoint;
+mod frame;
+mod play;
+mod snapshot;
+mod state;
+
+use std::ops::Range;
+use std::str::FromStr;
+
+pub use builder::{Builder, Plan};
+pub use frame::{Frame, Observations};
+pub(crate) use play::Until;
+pub use play::{Defender, Policy, Statistics};
+pub use snapshot::Snapshot;
+pub use state::State;
+
+use self::builder::Lowered;
+use crate::backend::{Backend, Rows};
+use crate::game::GameMode;
+use crate::gpu::GpuBuffers;
+use crate::network::Network;
+use crate::scenario::launch::{Launch, Status, autoreset, job};
+use crate::scenario::layout::{Layout, Observation};
+use crate::scenario::rules::{ActionKind, NONE};
+use crate::{Error, Result};
+
+/// What happens to an environment whose episode has ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum AutoReset {
+    /// The ending step shows the last observation. The next step ignores its action and resets.
+    #[default]
+    NextStep,
+    /// The ending step shows the next episode's first observation. The last one is kept apart.
+    SameStep,
+    /// It stays as it is, with reward 0, until it is reset.
+    Disabled,
+}
+
+impl FromStr for AutoReset {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let modes = [
+            ("next_step", Self::NextStep),
+            ("same_step", Self::SameStep),
+            ("disabled", Self::Disabled),
+        ];
+        crate::input::choice("autoreset_mode", name, modes)
+    }
+}
+
+/// A batch of environments.
+///
+/// Calls that change it may return before the device has finished. Calls that read it wait.
+///
+/// ```
+/// use netsiege::{Batch, Device, Network};
+///
+/// let network = Network::load("watts-strogatz:nodes=100")?;
+/// let mut batch = Batch::builder().network(network).envs(8).device(Device::Cpu).build()?;
+/// batch.step(&[0; 8])?;
+/// let frame = batch.read()?;
+/// assert_eq!(frame.observations().packed().unwrap().shape(), [8, 2, 102]);
+/// assert_eq!(frame.rewards().len(), 8);
+/// # Ok::<(), netsiege::Error>(())
+/// ```
+pub struct Batch {
+    game: Lowered,
+    /// It is only `None` while a forked process drops the batch.
+    backend: Option<Box<dyn Backend>>,
+    envs: usize,
+    autoreset: AutoReset,
+    process: u32,
+}
+
+impl std::fmt::Debug for Batch {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "Batch of {} environments on {}", self.envs, self.device_name())
+    }
+}
+
+impl Drop for Batch {
+    fn drop(&mut self) {
+        if self.process != std::process::id() {
+            // The driver's threads did not come through the fork, so releasing the device would hang.
+            std::mem::forget(self.backend.take());
+        }
+    }
+}
+
+impl Batch {
+    /// Starts describing a batch.
+    pub fn builder() -> Builder {
+        Builder::new()
+    }
+
+    fn new(game: Lowered, backend: Box<dyn Backend>, envs: usize, autoreset: AutoReset) -> Self {
+        Self { game, backend: Some(backend), envs, autoreset, process: std::process::id() }
+    }
+
+    pub(crate) fn backend(&mut self) -> Result<&mut dyn Backend> {
+        Error::unless_same_process(self.process)?;
+        let backend = self
+            .backend
+            .as_deref_mut()
+            .ok_or_else(|| Error::Device("the batch is closed".into()))?;
+        Ok(backend)
+    }
+
+    pub(crate) fn layout(&self) -> &Layout {
+        &self.game.scenario.layout
+    }
+
+    /// The number of environments.
+    pub fn envs(&self) -> usize {
+        self.envs
+    }
+
+    /// The game's sizes, seed and warnings.
+    pub fn plan(&self) -> &Plan {
+        &self.game.plan
+    }
+
+    /// The networks in play.
+    pub fn networks(&self) -> &[Network] {
+        &self.game.networks
+    }
+
+    /// The game mode in play.
+    pub fn game_mode(&self) -> &GameMode {
+        &self.game.game_mode
+    }
+
+    /// The name of the adapter, or `CPU` and its threads.
+    pub fn device_name(&self) -> &str {
+        self.backend.as_ref().map_or("", |backend| backend.name())
+    }
+
+    /// The device and its buffers, or `None` on the CPU.
+    pub fn gpu_buffers(&mut self) -> Option<GpuBuffers> {
+        Some(self.backend().ok()?.as_gpu()?.buffers())
+    }
+
+    /// The number of an action, or `None` if the game mode has no such action.
+    ///
+    /// `index` is a node, or a place in the list under [`Observation::Focus`]. For a decoy it is
+    /// otherwise an edge's place in [`Network::edges`], or in YT's order under [`Observation::Yt`].
+    /// Scanning and doing nothing ignore it.
+    pub fn action(&self, kind: ActionKind, index: u32) -> Option<u32> {
+        let scenario = &self.game.scenario;
+        let (layout, graph) = (&scenario.layout, &scenario.tables.graphs[0]);
+        let number = match kind {
+            ActionKind::Scan => layout.decoy_actions,
+            ActionKind::DoNothing => layout.plain_actions.checked_sub(1)?,
+            _ if layout.focus > 0 => {
+                layout.node_action(kind, Some(index).filter(|&index| index < layout.focus)?)
+            }
+            ActionKind::PlaceDecoy => Some(index).filter(|&index| index < layout.decoy_actions)?,
+            _ if layout.observation == Observation::Yt
+                && graph.node_ranks != NONE
+                && index < graph.nodes =>
+            {
+                layout.node_action(kind, scenario.tables.words[(graph.node_ranks + index) as usize])
+            }
+            _ => layout.node_action(kind, Some(index).filter(|&index| index < layout.width)?),
+        };
+        scenario.rules.blue.has(kind).then_some(number)
+    }
+
+    fn launch_of(&self, job: u32) -> Launch {
+        let autoreset = match self.autoreset {
+            AutoReset::NextStep => autoreset::NEXT_STEP,
+            AutoReset::SameStep => autoreset::SAME_STEP,
+            AutoReset::Disabled => autoreset::DISABLED,
+        };
+        Launch { job, autoreset, ..Launch::default() }
+    }
+
+    fn launch(&mut self, job: u32, seed: Option<u64>) -> Result<()> {
+        let launch = Launch {
+            reseed: seed.is_some().into(),
+            seed: crate::cpu::to_two(seed.unwrap_or(0)),
+            ..self.launch_of(job)
+        };
+        self.backend()?.launch(launch, 1)
+    }
+
+    /// Starts the next episode in every environment.
+    pub fn reset(&mut self) -> Result<()> {
+        self.launch(job::RESET, None)
+    }
+
+    /// Starts again from episode 0 of a seed. The draws at loading are not repeated.
+    pub fn reset_with_seed(&mut self, seed: u64) -> Result<()> {
+        self.launch(job::RESET, Some(seed))
+    }
+
+    /// Resets the environments where `mask` is true, to episode 0 of `seed` if one is given.
+    pub fn reset_where(&mut self, mask: &[bool], seed: Option<u64>) -> Result<()> {
+        self.expect_one_each("mask", mask.len())?;
+        self.backend()?.write(
+            Rows::Actions,
+            0,
+            &mask.iter().map(|&on| on.into()).collect::<Vec<_>>(),
+        )?;
+        self.launch(job::RESET_SOME, seed)
+    }
+
+    /// Plays one step, with an action for each environment. A number past the last action does
+    /// nothing, as in YT; one of 2^31 or more is taken for a negative one, and refused.
+    pub fn step(&mut self, actions: &[u32]) -> Result<()> {
+        self.expect_one_each("actions", actions.len())?;
+        if let Some(env) = actions.iter().position(|&action| action.cast_signed() < 0) {
+            return Err(Error::input(
+                "actions",
+                format!("environment {env} has the negative action {}", actions[env].cast_signed()),
+            ));
+        }
+        self.backend()?.write(Rows::Actions, 0, actions)?;
+        self.step_on_device()
+    }
+
+    /// Plays one step with the actions that are in [`GpuShard::actions`](crate::GpuShard::actions).
+    pub fn step_on_device(&mut self) -> Result<()> {
+        self.launch(job::STEP, None)
+    }
+
+    /// Waits until the device has done all that was asked of it.
+    pub fn wait(&mut self) -> Result<()> {
+        check(self.backend()?.wait()?)
+    }
+
+    /// Reads the observations, rewards and flags of the last step or reset.
+    pub fn read(&mut self) -> Result<Frame> {
+        let (blocks, status) = self.backend()?.read_all(&[Rows::Observations, Rows::Outcomes])?;
+        check(status)?;
+        Ok(Frame::new(self.game.scenario.clone(), self.envs, blocks[0].clone(), blocks[1].clone()))
+    }
+
+    /// Reads the last observation of the latest finished episode of each of `envs`, which must
+    /// ascend. Only [`AutoReset::SameStep`] keeps these; the other modes show them in [`Self::read`].
+    pub fn read_final_observations(&mut self, envs: &[usize]) -> Result<Observations> {
+        if !self.layout().finals {
+            return Err(Error::input(
+                "final observations",
+                "they are kept only under same-step auto-reset",
+            ));
+        }
+        if !envs.is_sorted_by(|a, b| a < b) {
+            return Err(Error::input("envs", "the indices must ascend"));
+        }
+        let runs = self.runs(envs)?;
+        let rows = self.backend()?.read(Rows::Finals, &runs)?;
+        Ok(Observations::new(self.game.scenario.clone(), envs.len(), std::sync::Arc::new(rows)))
+    }
+
+    fn expect_one_each(&self, what: &str, given: usize) -> Result<()> {
+        if given == self.envs {
+            return Ok(());
+        }
+        Err(Error::input(what, format!("{given} were given for {} environments", self.envs)))
+    }
+
+    /// Checks indices, and joins consecutive ones.
+    fn runs(&self, envs: &[usize]) -> Result<Vec<Range<usize>>> {
+        if let Some(env) = envs.iter().find(|&&env| env >= self.envs) {
+            return Err(Error::input(
+                "envs",
+                format!("there is no environment {env} in a batch of {}", self.envs),
+            ));
+        }
+        Ok(envs.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[0] + run.len()).collect())
+    }
+}
+
+fn check(status: Status) -> Result<()> {
+    match status.negative_action {
+        0 => Ok(()),
+        _ => Err(Error::input(
+            "actions",
+            "a negative action was given on the device, and played as do_nothing",
+        )),
+    }
+}

@@ -1,0 +1,130 @@
+//! The truth, which blue never sees whole.
+
+use ndarray::{Array1, Array2, Array3, Axis};
+
+use super::Batch;
+use super::snapshot::Record;
+use crate::Result;
+use crate::bits::members;
+use crate::scenario::Scenario;
+use crate::scenario::layout::Header;
+use crate::scenario::layout::plane::*;
+use crate::scenario::rules::UNIT;
+
+/// The true state of some environments. Arrays of nodes are `[envs, nodes + slots]`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct State {
+    /// Red holds the node.
+    pub compromised: Array2<bool>,
+    /// Blue knows that.
+    pub seen: Array2<bool>,
+    /// The node is cut off.
+    pub isolated: Array2<bool>,
+    /// Red can attack the node from outside.
+    pub entry: Array2<bool>,
+    /// The node is of high value.
+    pub high_value: Array2<bool>,
+    /// The node is the game mode's target.
+    pub target: Array2<bool>,
+    /// The node is one of the network's, or a placed decoy.
+    pub present: Array2<bool>,
+    /// An attack on the node was detected in the last step.
+    pub attacked: Array2<bool>,
+    /// An attack from the node was detected in the last step.
+    pub attacking: Array2<bool>,
+    /// From 0 to 1.
+    pub vulnerability: Array2<f32>,
+    /// `[envs, slots, 2]`: the ends of each decoy's edge, or -1.
+    pub decoy_edges: Array3<i32>,
+    /// The node that red is on, or -1.
+    pub red_location: Array1<i32>,
+    /// Red's ordinary skill.
+    pub red_skill: Array1<f32>,
+    /// Red's stock of zero days.
+    pub zero_days: Array1<u32>,
+    /// The steps taken in this episode.
+    pub step: Array1<u32>,
+    /// The episodes started before this one, since the last seed.
+    pub episode: Array1<u32>,
+    /// Which network of the pool is in play.
+    pub graph: Array1<u32>,
+}
+
+/// One environment: its header, nine flags and the vulnerability of each node, and its decoys.
+struct Truth(Header, Vec<(u16, u16)>, Vec<[u32; 3]>);
+
+const PLANES: [usize; 7] = [COMPROMISED, SEEN, ISOLATED, ENTRY, HIGH_VALUE, ATTACKED, ATTACKING];
+const TARGET_FLAG: usize = 7;
+const PRESENT_FLAG: usize = 8;
+
+fn truth(scenario: &Scenario, record: Record) -> Truth {
+    let (env, layout) = (*record.header(), &scenario.layout);
+    let graph = &scenario.tables.graphs[env.graph as usize];
+    let loaded: &[u16] =
+        bytemuck::cast_slice(&scenario.tables.words[graph.vulnerabilities as usize..]);
+    let mut nodes: Vec<_> =
+        loaded[..graph.nodes as usize].iter().map(|&units| (1 << PRESENT_FLAG, units)).collect();
+    nodes.resize(layout.width as usize, (0, 0));
+    for node in members(record.plane(EDITED)).map(|node| node as usize) {
+        nodes[node] = (1 << PRESENT_FLAG, record.own_vulnerabilities()[node]);
+    }
+    for (flag, plane) in PLANES.into_iter().enumerate() {
+        members(record.plane(plane)).for_each(|node| nodes[node as usize].0 |= 1 << flag);
+    }
+    if let Some(goal) = nodes.get_mut(graph.goal as usize) {
+        goal.0 |= 1 << TARGET_FLAG;
+    }
+    Truth(env, nodes, record.decoys().collect())
+}
+
+impl Batch {
+    /// Reads the true state of every environment.
+    pub fn state(&mut self) -> Result<State> {
+        self.state_of(&(0..self.envs).collect::<Vec<_>>())
+    }
+
+    /// Reads the true state of `envs`, in that order.
+    pub fn state_of(&mut self, envs: &[usize]) -> Result<State> {
+        let (scenario, mut all) = (self.game.scenario.clone(), Vec::new());
+        self.map_records(envs, |record| truth(&scenario, record), |truth| all.push(truth))?;
+        let shape = (envs.len(), scenario.layout.width as usize);
+        let flag = |flag: usize| {
+            Array2::from_shape_fn(shape, |(env, node)| all[env].1[node].0 >> flag & 1 == 1)
+        };
+        let scalar = |field: fn(&Header) -> u32| {
+            all.iter().map(|truth| field(&truth.0)).collect::<Array1<u32>>()
+        };
+        let mut decoy_edges =
+            Array3::from_elem((envs.len(), scenario.rules.blue.slots as usize, 2), -1);
+        for (mut slots, truth) in decoy_edges.axis_iter_mut(Axis(0)).zip(&all) {
+            let ends = truth.2.iter().flat_map(|decoy| &decoy[..2]);
+            slots.iter_mut().zip(ends).for_each(|(out, &end)| *out = end as i32);
+        }
+        let [compromised, seen, isolated, entry, high_value, attacked, attacking, target, present] =
+            std::array::from_fn(flag);
+        let skill =
+            |own: u32| own.checked_sub(1).unwrap_or(scenario.rules.red.skill) as f32 / UNIT as f32;
+        Ok(State {
+            compromised,
+            seen,
+            isolated,
+            entry,
+            high_value,
+            target,
+            present,
+            attacked,
+            attacking,
+            vulnerability: Array2::from_shape_fn(shape, |(env, node)| {
+                f32::from(all[env].1[node].1) / UNIT as f32
+            }),
+            decoy_edges,
+            red_location: scalar(|env| env.location).mapv(u32::cast_signed),
+            red_skill: scalar(|env| env.own_skill).mapv(skill),
+            zero_days: scalar(|env| env.stock),
+            step: scalar(|env| env.t),
+            episode: scalar(|env| env.episode),
+            graph: scalar(|env| env.graph),
+        })
+    }
+}

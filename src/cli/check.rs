@@ -1,0 +1,98 @@
+//! `netsiege check`.
+
+use indicatif::{HumanBytes, HumanCount};
+use serde_json::json;
+
+use super::game_args::{GameArgs, describe, largest};
+use super::output;
+use crate::{AutoReset, Network, Result};
+
+/// Say what was read, what a batch needs, and which of YT's quirks affect the game
+#[derive(clap::Args)]
+pub struct Args {
+    /// The size of the batch whose memory is worked out
+    #[arg(long, default_value_t = 4096)]
+    envs: u32,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    game: GameArgs,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let (networks, game_mode) = args.game.load()?;
+    let builder = args.game.builder(networks.clone(), game_mode.clone());
+    let plan = builder.plan()?;
+    let with_finals = builder.autoreset(AutoReset::SameStep).plan()?.bytes_per_env;
+    let (nodes, edges) = largest(&networks);
+    let components = networks.iter().map(Network::component_count).max().unwrap_or(0);
+    let quirks = game_mode.quirks(args.game.rules);
+    let batch_bytes = plan.shared_bytes + plan.bytes_per_env * u64::from(args.envs);
+    if args.json {
+        return output::json(&json!({
+            "nodes": nodes,
+            "edges": edges,
+            "components": components,
+            "networks": networks.len(),
+            "directed": networks.iter().any(Network::is_directed),
+            "decoy_slots": plan.slots,
+            "rules": args.game.rules,
+            "max_steps": plan.max_steps,
+            "actions": plan.actions,
+            "observation_shape": plan.observation_shape,
+            "observation_bytes": plan.observation_bytes,
+            "envs": args.envs,
+            "bytes_per_env": plan.bytes_per_env,
+            "batch_bytes": batch_bytes,
+            "quirks": quirks,
+            "warnings": plan.warnings,
+        }));
+    }
+    let plural = if components == 1 { "" } else { "s" };
+    output::fields([
+        ("network", format!("{}, {components} component{plural}", describe(&networks))),
+        (
+            "game mode",
+            format!(
+                "{}: {} rules, up to {} steps",
+                game_mode.label(),
+                args.game.rules,
+                plan.max_steps
+            ),
+        ),
+        (
+            "actions",
+            format!("{}, with {} decoy slots", HumanCount(plan.actions as u64), plan.slots),
+        ),
+        (
+            "observation",
+            format!(
+                "{} {:?}, {}",
+                args.game.observation,
+                plan.observation_shape,
+                HumanBytes(plan.observation_bytes as u64)
+            ),
+        ),
+        (
+            "memory",
+            format!(
+                "{} for {} environments: {} each ({} with final observations), and {} shared",
+                HumanBytes(batch_bytes),
+                HumanCount(args.envs.into()),
+                HumanBytes(plan.bytes_per_env),
+                HumanBytes(with_finals),
+                HumanBytes(plan.shared_bytes)
+            ),
+        ),
+    ])?;
+    for (heading, lines) in [
+        ("YT's quirks that affect this game (--rules corrected has none):", quirks),
+        ("Warnings:", plan.warnings),
+    ] {
+        if !lines.is_empty() {
+            output::text(format_args!("\n{heading}\n  - {}", lines.join("\n  - ")))?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,196 @@
+//! `netsiege run`.
+
+use std::time::Instant;
+
+use indicatif::HumanCount;
+use serde_json::{Value, json};
+
+use super::game_args::{GameArgs, describe, largest};
+use super::output;
+use crate::batch::Until;
+use crate::{AutoReset, Batch, Device, Policy, Result, Statistics, Variant};
+
+/// Play a batch of games under built-in policies, and summarise the episodes
+#[derive(clap::Args)]
+pub struct Args {
+    /// The number of environments
+    #[arg(long, default_value_t = 4096)]
+    envs: usize,
+    /// Play this many steps in every environment [default: 1000]
+    #[arg(long, value_parser = clap::value_parser!(u64).range(1..=1 << 40))]
+    steps: Option<u64>,
+    /// Play exactly this many whole episodes in every environment
+    #[arg(long, conflicts_with = "steps", value_parser = clap::value_parser!(u32).range(1..))]
+    episodes: Option<u32>,
+    /// random, constant:N, valid, or clean, guard or isolate with an optional :EPSILON. Repeat it
+    /// to compare policies on the same seeds
+    #[arg(long, default_value = "random")]
+    policy: Vec<Policy>,
+    /// auto, gpu, software, cpu or an adapter's index
+    #[arg(long, default_value = "auto")]
+    device: Device,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// The lanes that play one environment, for tuning
+    #[arg(long, hide = true, value_parser = ["1", "8", "16", "32", "64", "96", "128", "192", "256"])]
+    team: Option<String>,
+    #[command(flatten)]
+    game: GameArgs,
+}
+
+struct Played {
+    policy: Policy,
+    steps: u64,
+    seconds: f64,
+    statistics: Statistics,
+    checksum: String,
+}
+
+fn play(batch: &mut Batch, policy: Policy, until: Until) -> Result<Played> {
+    if matches!(policy, Policy::Valid | Policy::Defender(..)) {
+        // The defenders are compiled into the kernel on first use, which is no part of the timing.
+        batch.step_with(policy)?;
+    }
+    batch.reset_with_seed(batch.plan().seed)?;
+    batch.clear_statistics()?;
+    batch.wait()?;
+    let mut progress = match until {
+        Until::Steps(steps) => output::Progress::new(steps, "steps"),
+        Until::Episodes(_) => output::Progress::new(batch.envs() as u64, "environments finished"),
+    };
+    let start = Instant::now();
+    batch.drive(policy, until, &mut |done| progress.set(done))?;
+    let seconds = start.elapsed().as_secs_f64();
+    drop(progress);
+    crate::stages::done(format_args!("play under {policy}"));
+    let (statistics, checksum) = (batch.statistics()?, format!("{:016x}", batch.checksum()?));
+    crate::stages::done("read back the statistics and the states");
+    let steps = match until {
+        Until::Steps(steps) => steps.saturating_mul(batch.envs() as u64),
+        Until::Episodes(_) => statistics.steps,
+    };
+    Ok(Played { policy, steps, seconds, statistics, checksum })
+}
+
+impl Played {
+    fn to_json(&self) -> Value {
+        let statistics = &self.statistics;
+        json!({
+            "policy": self.policy.to_string(),
+            "steps": self.steps,
+            "seconds": self.seconds,
+            "steps_per_second": self.steps as f64 / self.seconds,
+            "episodes": statistics.episodes,
+            "mean_length": statistics.mean_length,
+            "mean_return": statistics.mean_return,
+            "blue_win_rate": statistics.blue_win_rate,
+            "length_interval": statistics.length_interval,
+            "return_interval": statistics.return_interval,
+            "win_rate_interval": statistics.win_rate_interval,
+            "checksum": self.checksum,
+        })
+    }
+
+    fn cells(&self) -> [String; 7] {
+        let statistics = &self.statistics;
+        let estimate =
+            |mean: f64, interval: f64, unit: &str| match (mean.is_nan(), interval.is_nan()) {
+                (true, _) => "-".to_owned(),
+                (_, true) => format!("{mean:.2}{unit}"),
+                _ => format!("{mean:.2}{unit} ± {interval:.2}"),
+            };
+        [
+            self.policy.to_string(),
+            format!(
+                "{} steps/s ({} in {:.2} s)",
+                output::rate(self.steps as f64 / self.seconds),
+                HumanCount(self.steps),
+                self.seconds
+            ),
+            HumanCount(statistics.episodes).to_string(),
+            estimate(100.0 * statistics.blue_win_rate, 100.0 * statistics.win_rate_interval, "%"),
+            estimate(statistics.mean_return, statistics.return_interval, ""),
+            estimate(statistics.mean_length, statistics.length_interval, ""),
+            self.checksum.clone(),
+        ]
+    }
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let (networks, game_mode) = args.game.load()?;
+    let variant = args.team.and_then(|team| team.parse().ok()).map(|team| Variant {
+        team,
+        global_planes: false,
+        portable: false,
+    });
+    let builder = args.game.builder(networks, game_mode).envs(args.envs).device(args.device);
+    let mut batch = builder
+        .autoreset(AutoReset::SameStep)
+        .final_observations(false)
+        .tuning(variant, None)
+        .build()?;
+    output::announce(&mut batch, args.device);
+    let actions = batch.plan().actions;
+    if args
+        .policy
+        .iter()
+        .any(|policy| matches!(policy, Policy::Constant(number) if *number as usize >= actions))
+    {
+        output::warnings([format!(
+            "the last action is {}; a higher number is played as do_nothing",
+            actions - 1
+        )]);
+    }
+    let until = args.episodes.map_or(Until::Steps(args.steps.unwrap_or(1000)), Until::Episodes);
+    let played = args
+        .policy
+        .iter()
+        .map(|&policy| play(&mut batch, policy, until))
+        .collect::<Result<Vec<_>>>()?;
+
+    if args.json {
+        let (nodes, edges) = largest(batch.networks());
+        let mut summary = json!({
+            "device": batch.device_name(),
+            "nodes": nodes,
+            "edges": edges,
+            "networks": batch.networks().len(),
+            "envs": args.envs,
+            "rules": args.game.rules,
+            "seed": batch.plan().seed,
+            "stream_version": crate::STREAM_VERSION,
+        });
+        for (key, value) in played[0].to_json().as_object().into_iter().flatten() {
+            summary[key] = value.clone();
+        }
+        summary["policies"] = played.iter().map(Played::to_json).collect();
+        return output::json(&summary);
+    }
+    output::fields([
+        ("device", batch.device_name().to_owned()),
+        ("network", describe(batch.networks())),
+        (
+            "game",
+            format!(
+                "{}, {} rules, seed {}",
+                batch.game_mode().label(),
+                args.game.rules,
+                batch.plan().seed
+            ),
+        ),
+        ("environments", HumanCount(args.envs as u64).to_string()),
+    ])?;
+    let headings =
+        ["policy", "speed", "episodes", "blue wins", "mean return", "mean length", "checksum"];
+    match &played[..] {
+        [only] => output::fields(headings.into_iter().zip(only.cells()))?,
+        _ => output::table(&headings, played.iter().map(|played| played.cells().to_vec()))?,
+    }
+    if matches!(until, Until::Steps(steps) if steps < 10 * u64::from(batch.plan().max_steps)) {
+        output::notice(
+            "\nMeans cover finished episodes, so a short run favours short ones; --episodes does not. ± is a 95% interval.",
+        );
+    }
+    Ok(())
+}

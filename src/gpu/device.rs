@@ -1,0 +1,225 @@
+//! Finding and opening a device, and turning its failures into errors.
+
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::str::FromStr;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use pollster::block_on;
+
+use crate::input::choice;
+use crate::{Error, Result};
+
+/// How long a device may stay silent before it counts as lost.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+/// Where a batch runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Device {
+    /// A hardware GPU if there is one, else the CPU.
+    #[default]
+    Auto,
+    /// A hardware GPU, or an error.
+    Gpu,
+    /// The shaders on a software driver, such as Mesa's lavapipe. It is slow, and meant for tests.
+    Software,
+    /// The CPU twin.
+    Cpu,
+    /// The adapter with this index. Hardware comes first.
+    Adapter(usize),
+}
+
+impl FromStr for Device {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        name.trim().parse().map(Self::Adapter).or_else(|_| {
+            let named = [
+                ("auto", Self::Auto),
+                ("gpu", Self::Gpu),
+                ("software", Self::Software),
+                ("cpu", Self::Cpu),
+            ];
+            choice("device (or an adapter's index)", name, named)
+        })
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Adapter(index) => write!(out, "{index}"),
+            named => write!(out, "{}", format!("{named:?}").to_lowercase()),
+        }
+    }
+}
+
+/// Every adapter: discrete GPUs, then other hardware, then software.
+pub(crate) fn adapters() -> Result<Vec<wgpu::Adapter>> {
+    static INSTANCE: OnceLock<(u32, wgpu::Instance)> = OnceLock::new();
+    let (process, instance) = INSTANCE.get_or_init(|| {
+        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+        descriptor.backends = if cfg!(target_vendor = "apple") {
+            wgpu::Backends::METAL
+        } else {
+            wgpu::Backends::VULKAN
+        };
+        descriptor.flags = wgpu::InstanceFlags::empty();
+        (std::process::id(), wgpu::Instance::new(descriptor.with_env()))
+    });
+    Error::unless_same_process(*process)?;
+    let mut adapters = block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+    adapters.sort_by_key(|adapter| {
+        (is_software(adapter), adapter.get_info().device_type != wgpu::DeviceType::DiscreteGpu)
+    });
+    Ok(adapters)
+}
+
+fn is_software(adapter: &wgpu::Adapter) -> bool {
+    adapter.get_info().device_type == wgpu::DeviceType::Cpu
+}
+
+/// The adapter that `device` means, or `None` for the CPU twin.
+pub(crate) fn find(device: Device) -> Result<Option<wgpu::Adapter>> {
+    if device == Device::Cpu {
+        return Ok(None);
+    }
+    let all = adapters()?;
+    let found = match device {
+        Device::Adapter(index) => all.get(index),
+        _ => all.iter().find(|adapter| is_software(adapter) == (device == Device::Software)),
+    };
+    if found.is_some() || device == Device::Auto {
+        return Ok(found.cloned());
+    }
+    let names: Vec<_> = all
+        .iter()
+        .enumerate()
+        .map(|(index, adapter)| format!("{index}: {}", adapter.get_info().name))
+        .collect();
+    let names = if names.is_empty() { "none".to_owned() } else { names.join("; ") };
+    let advice = match device {
+        Device::Software => {
+            "Install Mesa's software Vulkan (Debian and Ubuntu: mesa-vulkan-drivers)"
+        }
+        _ => {
+            "Install the GPU's Vulkan driver and the loader (Debian and Ubuntu: libvulkan1, and mesa-vulkan-drivers \
+              for AMD or Intel). In an NVIDIA container, NVIDIA_DRIVER_CAPABILITIES must include graphics"
+        }
+    };
+    Err(Error::NoDevice(format!(
+        "no adapter fits --device {device} (found: {names}). {advice}; or use --device cpu"
+    )))
+}
+
+/// An open device. After its first failure, every call gives that error.
+pub(crate) struct Context {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub adapter: wgpu::Adapter,
+    pub name: String,
+    pub is_software: bool,
+    failure: Arc<OnceLock<String>>,
+}
+
+impl Context {
+    pub fn open(adapter: wgpu::Adapter) -> Result<Self> {
+        let name = adapter.get_info().name;
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features: adapter.features()
+                & (wgpu::Features::SHADER_INT64 | wgpu::Features::TIMESTAMP_QUERY),
+            required_limits: adapter.limits(),
+            memory_hints: wgpu::MemoryHints::MemoryUsage,
+            ..Default::default()
+        };
+        let opened = super::vulkan::open(&adapter, &descriptor).unwrap_or_else(|| {
+            block_on(adapter.request_device(&descriptor)).map_err(|cause| cause.to_string())
+        });
+        let (device, queue) =
+            opened.map_err(|cause| Error::NoDevice(format!("{name} can't be opened: {cause}")))?;
+        let failure = Arc::new(OnceLock::new());
+        let (on_error, on_loss) = (failure.clone(), failure.clone());
+        device.on_uncaptured_error(Arc::new(move |error| {
+            on_error.get_or_init(|| match error {
+                wgpu::Error::OutOfMemory { .. } => {
+                    "it ran out of memory; try a smaller batch".to_owned()
+                }
+                other => other.to_string(),
+            });
+        }));
+        device.set_device_lost_callback(move |reason, message| {
+            on_loss.get_or_init(|| {
+                format!("it was lost ({reason:?}) {message}").trim_end().to_owned()
+            });
+        });
+        Ok(Self { is_software: is_software(&adapter), device, queue, adapter, name, failure })
+    }
+
+    pub fn fail(&self, cause: impl ToString) -> Error {
+        Error::Device(format!("{}: {}", self.name, self.failure.get_or_init(|| cause.to_string())))
+    }
+
+    pub fn check(&self) -> Result<()> {
+        self.failure.get().map_or(Ok(()), |cause| Err(self.fail(cause)))
+    }
+
+    /// Runs calls into wgpu, some of which panic when the device is lost.
+    pub fn guard<T>(&self, calls: impl FnOnce() -> T) -> Result<T> {
+        self.check()?;
+        let result = catch_unwind(AssertUnwindSafe(calls)).map_err(|_| self.fail("it was lost"))?;
+        self.check().map(|()| result)
+    }
+
+    pub fn submit(&self, encode: impl FnOnce(&mut wgpu::CommandEncoder)) -> Result<()> {
+        self.guard(|| {
+            let mut encoder = self.device.create_command_encoder(&Default::default());
+            encode(&mut encoder);
+            self.queue.submit([encoder.finish()]);
+        })
+    }
+
+    pub fn wait(&self) -> Result<()> {
+        let wait = wgpu::PollType::Wait { submission_index: None, timeout: Some(PATIENCE) };
+        self.guard(|| self.device.poll(wait))?.map(drop).map_err(|cause| {
+            // Dropping the last handle of a queue waits for it, with no time limit.
+            std::mem::forget(self.queue.clone());
+            self.fail(cause)
+        })
+    }
+
+    pub fn buffer(&self, bytes: u64, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
+        let descriptor = wgpu::BufferDescriptor {
+            label: None,
+            size: bytes.max(16),
+            usage,
+            mapped_at_creation: false,
+        };
+        self.guard(|| self.device.create_buffer(&descriptor))
+    }
+
+    /// Writes in pieces, so that the staging memory stays small.
+    pub fn write(&self, buffer: &wgpu::Buffer, offset: u64, bytes: &[u8]) -> Result<()> {
+        const PIECE: usize = 32 << 20;
+        for (index, piece) in bytes.chunks(PIECE).enumerate() {
+            self.guard(|| self.queue.write_buffer(buffer, offset + (index * PIECE) as u64, piece))?;
+            if piece.len() == PIECE {
+                self.submit(|_| ())?;
+                self.wait()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The memory that this process could still take on the device.
+    pub fn spare_memory(&self) -> u64 {
+        let own = self.adapter.get_info().device_type == wgpu::DeviceType::DiscreteGpu;
+        let reported = super::vulkan::spare_memory(&self.adapter).filter(|_| own);
+        // The driver needs some for pipelines and staging.
+        reported.map_or_else(
+            || crate::cpu::spare_memory() / 10 * 9,
+            |spare| spare.saturating_sub(128 << 20),
+        )
+    }
+}

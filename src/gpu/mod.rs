@@ -1,0 +1,242 @@
+//! The GPU back end: one dispatch of the fused kernel for each step.
+
+pub(crate) mod device;
+mod shard;
+mod source;
+mod transfer;
+mod variant;
+mod vulkan;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+pub use device::Device;
+pub use variant::Variant;
+
+use self::device::Context;
+use self::shard::Buffers;
+use self::transfer::Staging;
+use crate::Result;
+use crate::backend::{Backend, Block, Rows};
+use crate::scenario::Scenario;
+use crate::scenario::launch::{Launch, Status, policy};
+
+/// The steps in one submission, so that the device starts while the rest are being encoded.
+const STEPS_A_SUBMISSION: u32 = 32;
+
+/// Choices that change no result.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Tuning {
+    pub variant: Option<Variant>,
+    pub largest_shard: Option<usize>,
+}
+
+pub(crate) struct Gpu {
+    scenario: Arc<Scenario>,
+    variant: Variant,
+    first: u32,
+    envs: usize,
+    buffers: Buffers,
+    /// The kernel, and whether it has the built-in defenders. It is compiled when first needed.
+    kernel: Option<(wgpu::ComputePipeline, bool)>,
+    /// What the shards' uniform buffers hold.
+    last_launch: Option<Launch>,
+    status: Staging,
+    lent: Vec<(Rows, Arc<Staging>)>,
+    context: Context,
+}
+
+/// The buffers of a run of environments, for a learner that shares the batch's device.
+///
+/// Each holds a row of 32-bit words for every environment; `docs/architecture.md` gives the layout.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct GpuShard {
+    /// The environments of the batch that these buffers hold.
+    pub envs: Range<usize>,
+    /// One action for each. Write these, then call [`Batch::step_on_device`](crate::Batch::step_on_device).
+    pub actions: wgpu::Buffer,
+    /// Observation rows, [`GpuBuffers::observation_stride`] bytes apart.
+    pub observations: wgpu::Buffer,
+    /// The same for the last observation of each episode, where a batch keeps those.
+    pub final_observations: wgpu::Buffer,
+    /// Reward, ending, episode return and length, [`GpuBuffers::outcome_stride`] bytes apart.
+    pub outcomes: wgpu::Buffer,
+}
+
+/// A batch's device and buffers.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct GpuBuffers {
+    /// The device that the batch runs on.
+    pub device: wgpu::Device,
+    /// Its queue. Work submitted here is ordered with the batch's steps.
+    pub queue: wgpu::Queue,
+    /// One shard, or several when the batch is too large for one binding or dispatch.
+    pub shards: Vec<GpuShard>,
+    /// The bytes from one observation row to the next.
+    pub observation_stride: usize,
+    /// The bytes from one outcome to the next.
+    pub outcome_stride: usize,
+}
+
+impl Gpu {
+    pub fn new(
+        adapter: wgpu::Adapter,
+        scenario: Arc<Scenario>,
+        first: u32,
+        envs: usize,
+        tuning: Tuning,
+    ) -> Result<Self> {
+        let context = Context::open(adapter)?;
+        crate::stages::done("open the device");
+        let variant =
+            tuning.variant.unwrap_or_else(|| Variant::choose(&scenario.layout, &context.device));
+        let allocate = |_, bytes| context.buffer(bytes, shard::STORAGE);
+        let buffers = Buffers::new(
+            &context,
+            &scenario,
+            variant,
+            envs,
+            tuning.largest_shard.unwrap_or(envs.next_multiple_of(32)),
+            allocate,
+        )?;
+        let status = Staging::new(&context, size_of::<Status>() as u64)?;
+        crate::stages::done(format_args!(
+            "allocate {} shards for {variant:?}",
+            buffers.shards.len()
+        ));
+        Ok(Self {
+            scenario,
+            variant,
+            first,
+            envs,
+            buffers,
+            kernel: None,
+            last_launch: None,
+            status,
+            lent: Vec::new(),
+            context,
+        })
+    }
+
+    pub fn buffers(&self) -> GpuBuffers {
+        let shard = |shard: &shard::Shard| GpuShard {
+            envs: shard.envs.clone(),
+            actions: shard.buffer(Rows::Actions).clone(),
+            observations: shard.buffer(Rows::Observations).clone(),
+            final_observations: shard.buffer(Rows::Finals).clone(),
+            outcomes: shard.buffer(Rows::Outcomes).clone(),
+        };
+        GpuBuffers {
+            device: self.context.device.clone(),
+            queue: self.context.queue.clone(),
+            shards: self.buffers.shards.iter().map(shard).collect(),
+            observation_stride: 4 * self.scenario.layout.row_words(),
+            outcome_stride: 4 * self.scenario.layout.outcome_words(),
+        }
+    }
+
+    fn kernel(&mut self, defenders: bool) -> Result<wgpu::ComputePipeline> {
+        if let Some((kernel, _)) = self.kernel.as_ref().filter(|(_, has)| *has || !defenders) {
+            return Ok(kernel.clone());
+        }
+        let device = &self.context.device;
+        let source =
+            source::compose(&self.scenario, self.variant, defenders, self.context.is_software);
+        let kernel = self.context.guard(|| {
+            let bind_group_layouts = &[Some(&self.buffers.binding_layout)];
+            let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+                bind_group_layouts,
+                ..Default::default()
+            });
+            device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label: Some("step"),
+                layout: Some(&layout),
+                module: &vulkan::compile(device, &source),
+                entry_point: None,
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    zero_initialize_workgroup_memory: false,
+                    ..Default::default()
+                },
+                cache: None,
+            })
+        })?;
+        crate::stages::done("compile the kernel");
+        Ok(self.kernel.insert((kernel, defenders)).0.clone())
+    }
+}
+
+impl Backend for Gpu {
+    fn name(&self) -> &str {
+        &self.context.name
+    }
+
+    fn launch(&mut self, launch: Launch, times: u32) -> Result<()> {
+        let kernel = self.kernel(launch.policy >= policy::VALID)?;
+        if self.last_launch.replace(launch) != Some(launch) {
+            for shard in &self.buffers.shards {
+                let launch = Launch {
+                    first: self.first + shard.envs.start as u32,
+                    envs: shard.envs.len() as u32,
+                    one: 1,
+                    ..launch
+                };
+                self.context.write(&shard.launch, 0, bytemuck::bytes_of(&launch))?;
+            }
+        }
+        (0..times).step_by(STEPS_A_SUBMISSION as usize).try_for_each(|done| {
+            self.context.submit(|encoder| {
+                let mut pass = encoder.begin_compute_pass(&Default::default());
+                pass.set_pipeline(&kernel);
+                for shard in
+                    (0..STEPS_A_SUBMISSION.min(times - done)).flat_map(|_| &self.buffers.shards)
+                {
+                    pass.set_bind_group(0, &shard.bindings, &[]);
+                    pass.dispatch_workgroups(
+                        shard.envs.len().div_ceil(self.variant.envs_a_group()) as u32,
+                        1,
+                        1,
+                    );
+                }
+            })
+        })
+    }
+
+    fn wait(&mut self) -> Result<Status> {
+        Ok(self.read_whole(&[])?.1)
+    }
+
+    fn read_all(&mut self, buffers: &[Rows]) -> Result<(Vec<Block>, Status)> {
+        self.read_whole(buffers)
+    }
+
+    fn read(&mut self, buffer: Rows, envs: &[Range<usize>]) -> Result<Vec<u32>> {
+        self.read_rows(buffer, envs)
+    }
+
+    fn write(&mut self, buffer: Rows, first: usize, words: &[u32]) -> Result<()> {
+        self.write_rows(buffer, first, words)
+    }
+
+    fn clear_totals(&mut self) -> Result<()> {
+        self.context.submit(|encoder| {
+            encoder.clear_buffer(
+                &self.buffers.status,
+                std::mem::offset_of!(Status, finished) as u64,
+                None,
+            );
+            for shard in &self.buffers.shards {
+                encoder.clear_buffer(shard.buffer(Rows::Totals), 0, None);
+            }
+        })
+    }
+
+    fn replace_scenario(&mut self, scenario: Arc<Scenario>) {
+        (self.scenario, self.kernel) = (scenario, None);
+    }
+
+    fn as_gpu(&mut self) -> Option<&mut Gpu> {
+        Some(self)
+    }
+}

@@ -1,0 +1,153 @@
+//! A batch's buffers, split into shards that each fit one binding and one dispatch.
+
+use std::ops::Range;
+
+use wgpu::BufferUsages as Usage;
+
+use super::device::Context;
+use super::variant::Variant;
+use crate::backend::Rows;
+use crate::scenario::Scenario;
+use crate::scenario::launch::{Launch, Status};
+use crate::{Error, Result};
+
+pub(super) const STORAGE: Usage = Usage::STORAGE.union(Usage::COPY_SRC).union(Usage::COPY_DST);
+
+/// The buffers of rows, in the order of their bindings, which start at 4.
+const BOUND: [Rows; 6] =
+    [Rows::Records, Rows::Actions, Rows::Observations, Rows::Finals, Rows::Outcomes, Rows::Totals];
+
+pub(super) struct Shard {
+    pub envs: Range<usize>,
+    pub launch: wgpu::Buffer,
+    pub bindings: wgpu::BindGroup,
+    rows: Vec<wgpu::Buffer>,
+}
+
+impl Shard {
+    pub fn buffer(&self, rows: Rows) -> &wgpu::Buffer {
+        &self.rows[BOUND.iter().position(|&bound| bound == rows).unwrap_or_default()]
+    }
+}
+
+pub(super) struct Buffers {
+    pub binding_layout: wgpu::BindGroupLayout,
+    pub status: wgpu::Buffer,
+    pub shards: Vec<Shard>,
+}
+
+fn binding_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
+    let entry = |binding| {
+        let ty = match binding {
+            0 => wgpu::BufferBindingType::Uniform,
+            _ => wgpu::BufferBindingType::Storage { read_only: matches!(binding, 1..=3 | 5) },
+        };
+        let ty =
+            wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+        wgpu::BindGroupLayoutEntry {
+            binding,
+            visibility: wgpu::ShaderStages::COMPUTE,
+            ty,
+            count: None,
+        }
+    };
+    let entries: Vec<_> = (0..12).map(entry).collect();
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+        label: None,
+        entries: &entries,
+    })
+}
+
+/// The most environments in a shard, or an error if the batch does not fit the device.
+fn shard_size(
+    context: &Context,
+    scenario: &Scenario,
+    variant: Variant,
+    envs: usize,
+) -> Result<usize> {
+    let limits = context.device.limits();
+    let binding = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 31);
+    let scratch = variant.scratch_words(&scenario.layout);
+    let widest = BOUND.iter().map(|rows| rows.words(scenario)).fold(scratch, usize::max);
+    let shared = size_of_val(&scenario.tables.words[..]) as u64;
+    for (what, bytes) in
+        [("the graph", shared), ("one environment", 4 * (widest * variant.weave()) as u64)]
+    {
+        if bytes > binding {
+            let [bytes, binding] = [bytes, binding].map(indicatif::HumanBytes);
+            let cause = format!(
+                "{what} takes {bytes}, but a binding holds at most {binding} here; --device cpu has no such limit"
+            );
+            return Err(Error::input(&context.name, cause));
+        }
+    }
+    let each = scenario.layout.bytes_an_env() + 4 * scratch as u64;
+    Error::unless_fits(&context.name, envs, each, shared, context.spare_memory())?;
+    let by_dispatch = limits.max_compute_workgroups_per_dimension as usize * variant.envs_a_group();
+    Ok((binding as usize / (4 * widest)).min(by_dispatch))
+}
+
+impl Buffers {
+    /// `allocate` makes a buffer of so many bytes for these rows.
+    pub fn new(
+        context: &Context,
+        scenario: &Scenario,
+        variant: Variant,
+        envs: usize,
+        largest_shard: usize,
+        mut allocate: impl FnMut(Rows, u64) -> Result<wgpu::Buffer>,
+    ) -> Result<Self> {
+        let weave = variant.weave();
+        let most = (shard_size(context, scenario, variant, envs)?.min(largest_shard) / weave)
+            .max(1)
+            * weave;
+        // Equal shards, so that none is too small to fill the device.
+        let size = envs.div_ceil(envs.div_ceil(most)).next_multiple_of(weave);
+        let upload = |bytes: &[u8]| -> Result<wgpu::Buffer> {
+            let buffer = context.buffer(bytes.len() as u64, STORAGE)?;
+            context.write(&buffer, 0, bytes).map(|()| buffer)
+        };
+        let graphs = upload(bytemuck::cast_slice(&scenario.tables.graphs))?;
+        let tables = upload(bytemuck::cast_slice(&scenario.tables.words))?;
+        let status = context.buffer(size_of::<Status>() as u64, STORAGE)?;
+        let layout = context.guard(|| binding_layout(&context.device))?;
+        let mut shards = Vec::new();
+        for first in (0..envs).step_by(size) {
+            let envs = first..envs.min(first + size);
+            let bytes =
+                |words: usize| (4 * (words * envs.len().next_multiple_of(weave)) as u64).max(16);
+            let rows = BOUND
+                .iter()
+                .map(|&rows| allocate(rows, bytes(rows.words(scenario))))
+                .collect::<Result<Vec<_>>>()?;
+            let scratch =
+                context.buffer(bytes(variant.scratch_words(&scenario.layout)), STORAGE)?;
+            let launch =
+                context.buffer(size_of::<Launch>() as u64, Usage::UNIFORM | Usage::COPY_DST)?;
+            let bound = [&launch, &graphs, &tables, &tables]
+                .into_iter()
+                .chain(&rows)
+                .chain([&status, &scratch]);
+            let entries: Vec<_> = (0..)
+                .zip(bound)
+                .map(|(binding, buffer)| wgpu::BindGroupEntry {
+                    binding,
+                    resource: buffer.as_entire_binding(),
+                })
+                .collect();
+            let descriptor =
+                wgpu::BindGroupDescriptor { label: None, layout: &layout, entries: &entries };
+            let bindings = context.guard(|| context.device.create_bind_group(&descriptor))?;
+            shards.push(Shard { envs, launch, bindings, rows });
+        }
+        Ok(Self { binding_layout: layout, status, shards })
+    }
+
+    /// The parts of `envs` in each shard, counted from the shard's start.
+    pub fn parts(&self, envs: Range<usize>) -> impl Iterator<Item = (&Shard, Range<usize>)> {
+        self.shards.iter().filter_map(move |shard| {
+            let (start, end) = (envs.start.max(shard.envs.start), envs.end.min(shard.envs.end));
+            (start < end).then(|| (shard, start - shard.envs.start..end - shard.envs.start))
+        })
+    }
+}

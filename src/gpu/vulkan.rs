@@ -1,0 +1,105 @@
+//! The calls that go past wgpu's checks: to Vulkan itself, and to compile without run-time checks.
+#![allow(unsafe_code)]
+
+/// Compiles the kernel without bounds checks, which cost about 6% of its speed.
+pub(super) fn compile(device: &wgpu::Device, source: &str) -> wgpu::ShaderModule {
+    let descriptor = wgpu::ShaderModuleDescriptor {
+        label: Some("step"),
+        source: wgpu::ShaderSource::Wgsl(source.into()),
+    };
+    // Branches that a game mode switches off may still be evaluated with a divisor of 0.
+    let checks = wgpu::ShaderRuntimeChecks {
+        int_div_checks: true,
+        ..wgpu::ShaderRuntimeChecks::unchecked()
+    };
+    // SAFETY: the source is our own. Its indices come from the layout that sized the buffers, from
+    // tables that the host built, from actions that `decode` bounds, and from records that only the
+    // kernel writes or that `Snapshot` has validated. Its loops run over words, bits and links.
+    // The CPU twin makes the same accesses with bounds checks in every test.
+    unsafe { device.create_shader_module_trusted(descriptor, checks) }
+}
+
+#[cfg(target_vendor = "apple")]
+pub(super) use elsewhere::*;
+#[cfg(not(target_vendor = "apple"))]
+pub(super) use on_vulkan::*;
+
+type Opened = Result<(wgpu::Device, wgpu::Queue), String>;
+
+#[cfg(target_vendor = "apple")]
+mod elsewhere {
+    pub fn open(_: &wgpu::Adapter, _: &wgpu::DeviceDescriptor) -> Option<super::Opened> {
+        None
+    }
+
+    pub fn spare_memory(_: &wgpu::Adapter) -> Option<u64> {
+        None
+    }
+}
+
+#[cfg(not(target_vendor = "apple"))]
+mod on_vulkan {
+    use ash::{ext, khr, vk};
+    use wgpu::hal::api::Vulkan;
+
+    /// Opens a device that can export semaphores, or returns `None` if this adapter can't.
+    pub fn open(
+        adapter: &wgpu::Adapter,
+        descriptor: &wgpu::DeviceDescriptor,
+    ) -> Option<super::Opened> {
+        // SAFETY: the adapter is only queried and opened, never destroyed.
+        let hal = unsafe { adapter.as_hal::<Vulkan>() }?;
+        if !hal.physical_device_capabilities().supports_extension(khr::external_semaphore_fd::NAME)
+        {
+            return None;
+        }
+        let wgpu::DeviceDescriptor { required_features, required_limits, memory_hints, .. } =
+            descriptor;
+        // SAFETY: the features and limits are the adapter's own, and the one extension added is supported.
+        let opened = unsafe {
+            let extend = Box::new(|args: wgpu::hal::vulkan::CreateDeviceCallbackArgs| {
+                args.extensions.push(khr::external_semaphore_fd::NAME)
+            });
+            hal.open_with_callback(*required_features, required_limits, memory_hints, Some(extend))
+        };
+        Some(opened.map_err(|cause| cause.to_string()).and_then(|opened| {
+            // SAFETY: it was opened from this adapter, with this descriptor.
+            unsafe { adapter.create_device_from_hal(opened, descriptor) }
+                .map_err(|cause| cause.to_string())
+        }))
+    }
+
+    /// What is left of this process's budget in the largest heap of the device's own memory.
+    pub fn spare_memory(adapter: &wgpu::Adapter) -> Option<u64> {
+        // SAFETY: the adapter is only queried.
+        let hal = unsafe { adapter.as_hal::<Vulkan>() }?;
+        let has_budget =
+            hal.physical_device_capabilities().supports_extension(ext::memory_budget::NAME);
+        let mut budget = vk::PhysicalDeviceMemoryBudgetPropertiesEXT::default();
+        let mut properties = vk::PhysicalDeviceMemoryProperties2::default();
+        if has_budget {
+            properties = properties.push_next(&mut budget);
+        }
+        let instance = Some(hal.shared_instance())
+            .filter(|instance| instance.instance_api_version() >= vk::API_VERSION_1_1)?;
+        // SAFETY: the handles are alive while `hal` is, the call is core in Vulkan 1.1, and the
+        // chained structure is one that the device supports.
+        unsafe {
+            instance
+                .raw_instance()
+                .get_physical_device_memory_properties2(hal.raw_physical_device(), &mut properties)
+        };
+        let heaps = properties.memory_properties;
+        let own = heaps
+            .memory_heaps_as_slice()
+            .iter()
+            .enumerate()
+            .filter(|(_, heap)| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
+        let (index, heap) = own.max_by_key(|(_, heap)| heap.size)?;
+        Some(if has_budget {
+            budget.heap_budget[index].saturating_sub(budget.heap_usage[index])
+        } else {
+            heap.size
+        })
+    }
+}

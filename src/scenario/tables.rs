@@ -1,0 +1,220 @@
+//! The read-only data that all environments share: one array of words, and a [`Graph`] for each
+//! network that says where its parts lie.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::placing::{Placed, furthest_pool};
+use super::rules::{NONE, ONE, Rules, UNIT, Weigh};
+use crate::bits::set_of;
+use crate::game::GameMode;
+use crate::network::{Links, Network};
+use crate::{Error, Result};
+
+/// An edge's directions, kept in the top bits of its lower end.
+pub(crate) const UPWARD: u32 = 1 << 30;
+pub(crate) const DOWNWARD: u32 = 1 << 31;
+
+/// The twin of `Graph` in `shaders/graph.wgsl`. Offsets count words, and are [`NONE`] if unused.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable, serde::Serialize)]
+pub(crate) struct Graph {
+    pub nodes: u32,
+    pub edges: u32,
+    /// For each node and one more, the offset of its first (word, mask) pair.
+    pub out_rows: u32,
+    pub in_rows: u32,
+    /// Two nodes to a word.
+    pub vulnerabilities: u32,
+    /// `round(255 v)`, four nodes to a word, starting on a multiple of four words.
+    pub bytes: u32,
+    pub sum_low: u32,
+    pub sum_high: u32,
+    pub lower: u32,
+    pub upper: u32,
+    pub entry: u32,
+    pub high_value: u32,
+    /// The target node itself.
+    pub goal: u32,
+    /// Each node's hops to the goal while nothing is isolated and no decoy is placed.
+    pub hops: u32,
+    /// The bits of a float.
+    pub connectivity: u32,
+    /// The count of compromised nodes that loses, for each number of decoys present.
+    pub losing_counts: u32,
+    /// The two ends of each decoy action's edge.
+    pub edge_ends: u32,
+    /// The node of each node action, where that is not its own number.
+    pub node_order: u32,
+    /// The inverse of `node_order`.
+    pub node_ranks: u32,
+    pub entry_draws: u32,
+    /// An 8-bit exponent above a 24-bit mantissa for each node.
+    pub entry_weights: u32,
+    pub high_value_draws: u32,
+    /// The set that high-value nodes are drawn from, where it is the same in every episode.
+    pub high_value_pool: u32,
+    /// The size of that set, where each reset has to find it.
+    pub furthest: u32,
+    pub redraw_vulnerabilities: u32,
+}
+
+#[derive(Debug)]
+pub(crate) struct Tables {
+    /// It starts with the reward for a clean-up at each percentage of compromised nodes.
+    pub words: Vec<u32>,
+    pub graphs: Vec<Graph>,
+}
+
+/// The byte that the packed observation shows for a vulnerability.
+pub(crate) fn byte_of(vulnerability: u32) -> u32 {
+    (vulnerability * 255 + UNIT / 2) / UNIT
+}
+
+fn pack(values: &[u32], bits: usize) -> impl Iterator<Item = u32> + '_ {
+    values
+        .chunks(32 / bits)
+        .map(move |parts| parts.iter().rev().fold(0, |word, part| word << bits | part))
+}
+
+impl Tables {
+    pub(super) fn new() -> Self {
+        let reward = |percent: u8| ((-0.004 * f64::from(percent)).exp() * 1e4).round() / 1e4;
+        let words =
+            (0..=100).map(|percent| (reward(percent) * ONE as f64).round() as u32).collect();
+        Self { words, graphs: Vec::new() }
+    }
+
+    /// Appends a table, padded to 16 bytes, and returns its offset.
+    fn push(&mut self, words: impl IntoIterator<Item = u32>) -> u32 {
+        self.words.resize(self.words.len().next_multiple_of(4), 0);
+        let offset = self.words.len() as u32;
+        self.words.extend(words);
+        self.words.resize(self.words.len().next_multiple_of(4), 0);
+        offset
+    }
+
+    fn push_if<I: IntoIterator<Item = u32>>(
+        &mut self,
+        wanted: bool,
+        table: impl FnOnce() -> I,
+    ) -> u32 {
+        if wanted { self.push(table()) } else { NONE }
+    }
+
+    fn push_rows(&mut self, links: &Links) -> u32 {
+        self.words.reserve(2 * links.entries() + links.nodes() as usize + 16);
+        let mut next = self
+            .push((0..links.nodes()).flat_map(|node| links.row(node)).flat_map(<[u32; 2]>::from));
+        self.push((0..=links.nodes()).map(|node| {
+            next += node.checked_sub(1).map_or(0, |before| 2 * links.row(before).count() as u32);
+            next
+        }))
+    }
+
+    pub(super) fn add(
+        &mut self,
+        network: &Network,
+        placed: &Placed,
+        mode: &GameMode,
+        rules: &Rules,
+        yt_order: bool,
+    ) -> Result<()> {
+        let nodes = network.node_count() as u32;
+        let set = |members: &[u32]| set_of(members.iter().copied(), nodes.div_ceil(32));
+        let place = mode.place("red.target_mechanism.target_specific_node.target");
+        let goal = mode.target_node().map(|name| network.require(name, &place)).transpose()?;
+        let aims =
+            matches!(rules.red.aim, Weigh::ByLeastHops | Weigh::ByHops | Weigh::ByInverseHops);
+        let far = placed.furthest > 0 && placed.high_value_draws > 0;
+        if far && (placed.entry_draws > 0xffff || placed.entry_draws.checked_mul(nodes).is_none()) {
+            let cause = "too many entry nodes are redrawn to find the nodes furthest from them";
+            return Err(Error::input(network.label(), cause));
+        }
+        let order = network.yt_node_order();
+        let reordered = yt_order && !order.is_sorted();
+        let sum: u64 = placed.vulnerabilities.iter().copied().map(u64::from).sum();
+        let bytes: Vec<u32> = placed.vulnerabilities.iter().copied().map(byte_of).collect();
+        let density = network.edge_count() as f64 / (2.0 * f64::from(nodes));
+        let losing_counts = (0..=rules.blue.slots).map(|decoys| losing_count(mode, nodes + decoys));
+        let out_rows = self.push_rows(network.out());
+        let graph = Graph {
+            nodes,
+            edges: network.edge_count() as u32,
+            out_rows,
+            in_rows: if network.is_directed() {
+                self.push_rows(network.incoming())
+            } else {
+                out_rows
+            },
+            vulnerabilities: self.push(pack(&placed.vulnerabilities, 16)),
+            bytes: self.push(pack(&bytes, 8)),
+            sum_low: sum as u32,
+            sum_high: (sum >> 32) as u32,
+            lower: placed.lower,
+            upper: placed.upper,
+            entry: self.push(set(&placed.entry)),
+            high_value: self.push(set(&placed.high_value)),
+            goal: goal.unwrap_or(NONE),
+            hops: self.push_if(aims, || network.incoming().distances(goal.unwrap_or(0))),
+            connectivity: ((1.0 - (-0.1 * density).exp()) as f32).to_bits(),
+            losing_counts: self.push(losing_counts.collect::<Result<Vec<_>>>()?),
+            edge_ends: self.push_if(rules.blue.decoys, || {
+                let edges =
+                    if yt_order { network.yt_edge_order() } else { network.edges().collect() };
+                edges.into_iter().flat_map(|(low, high)| {
+                    let way = |from, to, way| if network.has_edge(from, to) { way } else { 0 };
+                    [low | way(low, high, UPWARD) | way(high, low, DOWNWARD), high]
+                })
+            }),
+            node_order: self.push_if(reordered, || order.clone()),
+            node_ranks: self.push_if(reordered, || {
+                let mut ranks: Vec<u32> = (0..nodes).collect();
+                ranks.sort_by_key(|&rank| order[rank as usize]);
+                ranks
+            }),
+            entry_draws: placed.entry_draws,
+            entry_weights: self
+                .push_if(placed.entry_draws > 0 && placed.entry_weights.is_some(), || {
+                    floating(placed.entry_weights.as_deref().unwrap_or_default())
+                }),
+            high_value_draws: placed.high_value_draws,
+            high_value_pool: self.push_if(far && placed.entry_draws == 0, || {
+                set(&furthest_pool(network, &placed.entry, placed.furthest))
+            }),
+            furthest: if far && placed.entry_draws > 0 { placed.furthest } else { 0 },
+            redraw_vulnerabilities: placed.redraw_vulnerabilities.into(),
+        };
+        self.graphs.push(graph);
+        if u32::try_from(self.words.len()).is_err() {
+            return Err(Error::input(
+                network.label(),
+                "the graphs' tables are over the limit of 16 GiB",
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// Weights, from their logarithms, in a form that keeps their ratios as the largest are drawn.
+fn floating(logarithms: &[f64]) -> impl Iterator<Item = u32> + '_ {
+    let top = logarithms.iter().copied().fold(f64::MIN, f64::max);
+    logarithms.iter().map(move |logarithm| {
+        let scaled = (logarithm - top + 255.0).max(0.0);
+        (scaled as u32) << 24 | (scaled.fract() + 23.0).exp2().min(f64::from(0xff_ffff)) as u32
+    })
+}
+
+/// The least count that loses among `present` nodes, with the share compared in floats as YT does.
+fn losing_count(mode: &GameMode, present: u32) -> Result<u32> {
+    let all =
+        if mode.flag("game_rules.blue_loss_condition.all_nodes_lost") { present } else { NONE };
+    if !mode.flag("game_rules.blue_loss_condition.n_percent_nodes_lost.use") {
+        return Ok(all);
+    }
+    let share =
+        mode.number_if(true, "game_rules.blue_loss_condition.n_percent_nodes_lost.value")?;
+    let near = ((share * f64::from(present)) as u32).saturating_sub(1);
+    Ok((near..=present)
+        .find(|&count| f64::from(count) / f64::from(present) >= share)
+        .unwrap_or(all))
+}
