@@ -4,6 +4,9 @@ use std::ffi::OsStr;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::OnceLock;
+
+use netsiege::{Batch, Builder, Device, GameMode, Network, Variant};
 
 /// The folder of other people's real files: `NETSIEGE_FILES`, or `../shared/files`.
 ///
@@ -53,7 +56,9 @@ impl Ran {
 
 /// The `netsiege` command, for a test that sets its folder, pipes or environment.
 pub fn command() -> Command {
-    Command::new(env!("CARGO_BIN_EXE_netsiege"))
+    Command::new(
+        std::env::var_os("NETSIEGE_COMMAND").unwrap_or(env!("CARGO_BIN_EXE_netsiege").into()),
+    )
 }
 
 /// Runs `netsiege` with these arguments, to its end.
@@ -63,5 +68,88 @@ pub fn netsiege(args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Ran {
         status: output.status.code().expect("netsiege was killed by a signal"),
         stdout: String::from_utf8(output.stdout).unwrap(),
         stderr: String::from_utf8(output.stderr).unwrap(),
+    }
+}
+
+/// A file or folder under `tests/`. `NETSIEGE_TESTS` points a carried test binary at them.
+pub fn fixture(path: &str) -> PathBuf {
+    let folder = std::env::var_os("NETSIEGE_TESTS");
+    folder
+        .map_or_else(|| Path::new(env!("CARGO_MANIFEST_DIR")).join("tests"), PathBuf::from)
+        .join(path)
+}
+
+/// The adapter that shader tests run on: a hardware GPU if there is one, else software Vulkan.
+///
+/// With neither, this says so and returns `None`; under `NETSIEGE_REQUIRE_SHADERS` it fails the test.
+pub fn shader_device() -> Option<Device> {
+    static FOUND: OnceLock<Result<String, String>> = OnceLock::new();
+    let device = Device::Adapter(0);
+    let found = FOUND.get_or_init(|| {
+        let batch = Batch::builder().device(device).build();
+        let found =
+            batch.map(|batch| batch.device_name().to_owned()).map_err(|error| error.to_string());
+        match &found {
+            Ok(name) => writeln!(std::io::stderr(), "shader tests run on {name}").unwrap(),
+            Err(error) => writeln!(std::io::stderr(), "skipped the shader tests: {error}").unwrap(),
+        }
+        found
+    });
+    if let Err(error) = found {
+        let absent = error.starts_with("no adapter");
+        assert!(absent && std::env::var_os("NETSIEGE_REQUIRE_SHADERS").is_none(), "{error}");
+    }
+    found.is_ok().then_some(device)
+}
+
+/// The kernel variants: each size of team, both places for its planes, both kinds of multiplication.
+pub const VARIANTS: [Variant; 6] = [
+    Variant { team: 1, global_planes: false, portable: false },
+    Variant { team: 32, global_planes: false, portable: true },
+    Variant { team: 64, global_planes: false, portable: false },
+    Variant { team: 128, global_planes: false, portable: false },
+    Variant { team: 256, global_planes: false, portable: false },
+    Variant { team: 256, global_planes: true, portable: false },
+];
+
+/// The default game mode with changes, written as `path=value` and separated by spaces.
+pub fn mode(changes: &str) -> GameMode {
+    let change = |text: &str| {
+        let (path, value) = text.split_once('=').unwrap_or((text, "true"));
+        (path.to_owned(), value.parse().unwrap_or_else(|_| serde_json::Value::from(value)))
+    };
+    GameMode::load("default")
+        .unwrap()
+        .with_overrides(changes.split_whitespace().map(change))
+        .unwrap()
+}
+
+/// A batch on the CPU twin.
+pub fn on_cpu(network: &str, changes: &str) -> Builder {
+    Batch::builder()
+        .network(Network::load(network).unwrap())
+        .game_mode(mode(changes))
+        .device(Device::Cpu)
+}
+
+/// A folder that is removed at the end of a test.
+pub struct Scratch(pub tempfile::TempDir);
+
+impl Default for Scratch {
+    fn default() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+}
+
+impl Scratch {
+    /// The path of a file in it.
+    pub fn path(&self, name: &str) -> String {
+        self.0.path().join(name).display().to_string()
+    }
+
+    /// Writes a file, and returns its path.
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> String {
+        std::fs::write(self.path(name), content).unwrap();
+        self.path(name)
     }
 }

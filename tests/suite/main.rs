@@ -1,4 +1,8 @@
 //! All integration tests, as one binary because each binary links wgpu. One module a subject.
+//!
+//! The long shader tests are `#[ignore]`d, to keep `cargo test` quick. `scripts/test` runs them.
 
 mod command_line;
 pub mod common;
+mod conformance;
+mod twins;

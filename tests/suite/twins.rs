@@ -1,0 +1,350 @@
+//! The shaders and their CPU twin agree bit for bit, on random games and on awkward graphs.
+
+use netsiege::ndarray::Array2;
+use netsiege::{
+    ActionKind, AutoReset, Batch, Builder, Device, GameMode, Network, Observation, Policy, RuleSet,
+};
+use rand_pcg::Pcg64Mcg;
+use rand_pcg::rand_core::{Rng, SeedableRng};
+use serde_json::{Value, json};
+
+use crate::common::{VARIANTS, mode, on_cpu, shader_device};
+
+pub struct Dice(Pcg64Mcg);
+
+impl Dice {
+    pub fn new(seed: u64) -> Self {
+        Self(Pcg64Mcg::seed_from_u64(seed))
+    }
+
+    pub fn below(&mut self, end: usize) -> usize {
+        self.0.next_u32() as usize % end
+    }
+
+    fn one_of<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len())]
+    }
+}
+
+fn random_network(dice: &mut Dice, most: usize) -> Network {
+    let nodes = 2 + dice.below(most);
+    let node = |dice: &mut Dice| dice.below(nodes) as u32;
+    let (count, directed) = (nodes * dice.one_of(&[1, 2, 2, 8]), dice.below(3) == 0);
+    let mut edges = vec![json!({}); nodes];
+    for _ in 0..count {
+        let (from, to) = (node(dice) * u32::from(dice.below(8) > 0), node(dice));
+        edges[from as usize][format!("id{}", to * 7919 % 1009)] = json!({});
+    }
+    let id = |node: usize| format!("id{}", node * 7919 % 1009);
+    let describe = |node: usize| {
+        let marks = (node == 1 || dice.below(nodes) == 0, dice.below(nodes) < 2);
+        let vulnerability = dice.below(101) as f64 / 100.0;
+        (
+            id(node),
+            json!({ "name": format!("n{node}"), "entry_node": marks.0, "high_value_node": marks.1, "vulnerability": vulnerability }),
+        )
+    };
+    let described: Value = (0..nodes).map(describe).collect();
+    let document = json!({
+        "nodes": described,
+        "edges": (0..nodes).map(id).zip(edges).collect::<Value>(),
+        "set_random_entry_nodes": dice.below(2) == 0,
+        "random_entry_node_preference": dice.one_of(&["NONE", "CENTRAL", "EDGE"]),
+        "num_of_random_entry_nodes": dice.below(nodes.min(5)),
+        "set_random_high_value_nodes": dice.below(2) == 0,
+        "random_high_value_node_preference": dice.one_of(&["NONE", "FURTHEST_AWAY_FROM_ENTRY"]),
+        "num_of_random_high_value_nodes": dice.below(3),
+        "set_random_vulnerabilities": dice.below(2) == 0,
+        "node_vulnerability_lower_bound": dice.one_of(&[0.01, 0.1, 0.333]),
+        "node_vulnerability_upper_bound": dice.one_of(&[0.5, 0.85, 1.0]),
+    });
+    Network::from_json(&document, directed).unwrap()
+}
+
+/// Gives every setting a random value of its kind.
+fn scramble(path: &str, value: &mut Value, dice: &mut Dice) {
+    let key = path.rsplit('.').next().unwrap();
+    let functions = [
+        "standard_rewards",
+        "standard_rewards",
+        "experimental_rewards",
+        "punish_bad_actions",
+        "dcbo_cost_func",
+        "safe_nodes_give_rewards",
+        "num_nodes_safe",
+        "one_per_timestep",
+    ];
+    *value = match (&mut *value, key) {
+        (Value::Object(group), _) => {
+            return group
+                .iter_mut()
+                .for_each(|(key, value)| scramble(&format!("{path}.{key}"), value, dice));
+        }
+        (_, "always_succeeds" | "ignores_defences") => json!(dice.below(6) == 0),
+        (Value::Bool(_), _) if path.contains("target_mechanism") && !key.starts_with("always") => {
+            json!(dice.below(7) == 0)
+        }
+        (Value::Bool(_), _) if path.contains("loss_condition") => json!(dice.below(3) == 0),
+        (Value::Bool(_), _) => json!(dice.below(3) > 0),
+        (_, "target") => json!("n0"),
+        (_, "function") => json!(dice.one_of(&functions)),
+        (_, "max_steps") => json!(5 + dice.below(40)),
+        (_, "max_number") => json!(dice.one_of(&[0, 1, 2, 3, 5, 64])),
+        (_, "for_loss" | "for_reaching_max_steps") => {
+            json!(dice.one_of(&[-100_000_000, -100, 0, 7, 100]))
+        }
+        (_, "vulnerability_change") => json!(dice.one_of(&[-0.3, 0.15, 0.4])),
+        (_, "likelihood" | "start_amount" | "days_required" | "grace_period_length") => {
+            json!(dice.below(4))
+        }
+        (_, "min" | "max" | "random_seed") => Value::Null,
+        _ => json!(dice.one_of(&[0.0, 0.02, 0.07, 0.3, 0.5, 0.555, 0.9, 1.0])),
+    };
+}
+
+pub fn random_game(dice: &mut Dice) -> Builder {
+    let mut settings = mode("").to_json();
+    scramble("", &mut settings, dice);
+    let most = dice.one_of(&[10, 30, 70, 300]);
+    let observations = [
+        Observation::Packed,
+        Observation::Nodes,
+        Observation::Focus(1 + dice.below(20) as u32),
+        Observation::Yt,
+    ];
+    Batch::builder()
+        .networks(
+            (0..dice.one_of(&[1, 1, 3])).map(|_| random_network(dice, most)).collect::<Vec<_>>(),
+        )
+        .redraw_graphs(dice.below(2) == 0)
+        .game_mode(GameMode::from_json(&settings).unwrap())
+        .rules(dice.one_of(&[RuleSet::Yt2, RuleSet::Yt1, RuleSet::Corrected]))
+        .observation(dice.one_of(&observations[..if most < 70 { 4 } else { 3 }]))
+        .autoreset(dice.one_of(&[
+            AutoReset::NextStep,
+            AutoReset::SameStep,
+            AutoReset::SameStep,
+            AutoReset::Disabled,
+        ]))
+        .action_masks(most < 300 && dice.below(2) == 0)
+        .reward_terms(true)
+        .seed(dice.0.next_u64())
+        .device(Device::Cpu)
+}
+
+#[track_caller]
+fn assert_same_words(ours: &[u32], theirs: &[u32], envs: usize, what: &str) {
+    assert_eq!(ours.len(), theirs.len(), "{what}");
+    if let Some(at) = ours.iter().zip(theirs).position(|(a, b)| a != b) {
+        let row = ours.len() / envs;
+        panic!(
+            "{what}: environment {}, word {}: {:#x} on the CPU, {:#x} in the shader",
+            at / row,
+            at % row,
+            ours[at],
+            theirs[at]
+        );
+    }
+}
+
+fn assert_alike(cpu: &mut Batch, gpu: &mut Batch, when: &str) {
+    let (ours, theirs, envs) = (cpu.read().unwrap(), gpu.read().unwrap(), cpu.envs());
+    assert_same_words(
+        ours.outcome_words(),
+        theirs.outcome_words(),
+        envs,
+        &format!("{when}: outcome"),
+    );
+    assert_same_words(
+        ours.observations().words(),
+        theirs.observations().words(),
+        envs,
+        &format!("{when}: observation"),
+    );
+    if cpu.checksum().unwrap() != gpu.checksum().unwrap() {
+        assert_eq!(cpu.state().unwrap(), gpu.state().unwrap(), "{when}");
+        panic!("{when}: the states differ in a hidden field");
+    }
+    let ended: Vec<_> = (0..envs).filter(|&env| ours.episode_lengths()[env] > 0).collect();
+    if let Ok(ours) = cpu.read_final_observations(&ended) {
+        let theirs = gpu.read_final_observations(&ended).unwrap();
+        assert_same_words(
+            ours.words(),
+            theirs.words(),
+            ended.len(),
+            &format!("{when}: final observation"),
+        );
+    }
+}
+
+fn play_a_random_game(seed: u64, device: Device) {
+    const ENVS: usize = 37;
+    let dice = &mut Dice::new(seed);
+    let builder = random_game(dice).envs(ENVS);
+    let variant = VARIANTS[[0, 1, 0, 2, 0, 3, 1, 4, 0, 5][seed as usize % 10]];
+    let mut cpu = builder.build().unwrap();
+    let mut gpu = builder
+        .device(device)
+        .tuning(Some(variant), dice.one_of(&[None, Some(16)]))
+        .build()
+        .unwrap();
+    let scripted = dice
+        .one_of(&["random", "random", "valid", "clean:0.3", "guard:0.3", "isolate:0.3"])
+        .parse()
+        .unwrap();
+    if dice.below(4) == 0 {
+        let shape = (ENVS, cpu.plan().nodes);
+        let [compromised, isolated] =
+            [(); 2].map(|()| Array2::from_shape_simple_fn(shape, || dice.below(12) == 0));
+        let skills: Vec<_> = (0..ENVS).map(|_| dice.below(11) as f64 / 10.0).collect();
+        for batch in [&mut cpu, &mut gpu] {
+            batch.set_starting_state(compromised.view(), isolated.view()).unwrap();
+            batch.set_red_skill(&skills).unwrap();
+            batch.reset().unwrap();
+        }
+    }
+    for step in 0..60 {
+        let when = format!("seed {seed}, {variant:?}, step {step}");
+        assert_alike(&mut cpu, &mut gpu, &when);
+        let actions: Vec<_> =
+            (0..ENVS).map(|_| dice.below(cpu.plan().actions + 2) as u32).collect();
+        let mask: Vec<_> = (0..ENVS).map(|_| dice.below(3) == 0).collect();
+        for batch in [&mut cpu, &mut gpu] {
+            match step % 30 {
+                29 => batch.reset_where(&mask, None).unwrap(),
+                0 | 7 | 8 | 20 => batch.step(&actions).unwrap(),
+                _ => batch.step_with(scripted).unwrap(),
+            }
+        }
+    }
+    assert_eq!(
+        format!("{:?}", cpu.statistics().unwrap()),
+        format!("{:?}", gpu.statistics().unwrap())
+    );
+    // Each goes on from the other's states.
+    let all: Vec<_> = (0..ENVS).collect();
+    let backwards: Vec<_> = (0..ENVS).rev().collect();
+    let (ours, theirs) = (cpu.snapshot(&all).unwrap(), gpu.snapshot(&all).unwrap());
+    for (batch, snapshot) in [(&mut cpu, theirs), (&mut gpu, ours)] {
+        batch.restore(&snapshot, &backwards).unwrap();
+        batch.play_episodes(scripted, 2).unwrap();
+        batch.reset_where(&[false; ENVS], None).unwrap();
+    }
+    assert_alike(&mut cpu, &mut gpu, &format!("seed {seed}, {variant:?}, after restoring"));
+}
+
+#[test]
+fn a_few_random_games() {
+    let Some(device) = shader_device() else { return };
+    (0..2).for_each(|seed| play_a_random_game(seed, device));
+}
+
+#[test]
+#[ignore = "compiles 60 large kernels"]
+fn many_random_games() {
+    let Some(device) = shader_device() else { return };
+    (2..62).for_each(|seed| play_a_random_game(seed, device));
+}
+
+#[test]
+fn an_environment_plays_alike_in_any_batch() {
+    for seed in 100..140 {
+        let builder = random_game(&mut Dice::new(seed));
+        let play = |first: usize, envs: usize, wanted: usize| {
+            let mut batch = builder.clone().first_env(first).envs(envs).build().unwrap();
+            batch.play(Policy::Random, 50).unwrap();
+            batch.snapshot(&[wanted - first]).unwrap()
+        };
+        assert!(
+            play(0, 70, 41) == play(41, 1, 41) && play(0, 70, 41) == play(39, 5, 41),
+            "seed {seed}"
+        );
+        assert!(play(0, 70, 41) != play(0, 70, 40), "seed {seed}");
+    }
+}
+
+#[test]
+fn shards_and_batch_sizes_do_not_show() {
+    let Some(device) = shader_device() else { return };
+    for network in ["default", "watts-strogatz:nodes=200"] {
+        let builder = on_cpu(network, "").autoreset(AutoReset::SameStep);
+        let mut whole = builder.clone().envs(150).build().unwrap();
+        let mut part =
+            builder.first_env(50).envs(100).device(device).tuning(None, Some(32)).build().unwrap();
+        assert_eq!(part.gpu_buffers().unwrap().shards.len(), 4);
+        for batch in [&mut whole, &mut part] {
+            batch.play(Policy::Random, 70).unwrap();
+        }
+        let [later, all] = [50..150, 0..100].map(|envs| envs.collect::<Vec<_>>());
+        assert!(whole.snapshot(&later).unwrap() == part.snapshot(&all).unwrap());
+    }
+}
+
+const EVERYTHING: &str = "red_uses_spread_action red_uses_move_action chance_to_spread_to_unconnected_node=0.02 \
+    blue_uses_isolate_node blue_uses_reconnect_node blue_uses_restore_node blue_uses_deceptive_nodes \
+    lose_when_high_value_node_lost=false max_steps=14";
+
+#[test]
+fn a_hub_of_70_000_neighbours() {
+    let Some(device) = shader_device() else { return };
+    let edges: Vec<_> = (1..=70_000).map(|leaf| (0, leaf)).collect();
+    let network = Network::from_edges(70_001, &edges, false).unwrap();
+    let builder = on_cpu("default", EVERYTHING)
+        .network(network)
+        .entry([0])
+        .envs(2)
+        .autoreset(AutoReset::SameStep);
+    let [mut cpu, mut gpu] =
+        [Device::Cpu, device].map(|device| builder.clone().device(device).build().unwrap());
+    use ActionKind::*;
+    let script =
+        [Scan, MakeNodeSafe, PlaceDecoy, IsolateNode, ReconnectNode, Scan, RestoreNode, Scan];
+    let mut hub_fell = false;
+    for (step, kind) in script.into_iter().cycle().take(16).enumerate() {
+        let actions = [cpu.action(kind, 0).unwrap(); 2];
+        for batch in [&mut cpu, &mut gpu] {
+            batch.step(&actions).unwrap();
+        }
+        assert_alike(&mut cpu, &mut gpu, &format!("step {step}"));
+        hub_fell |= cpu.state().unwrap().compromised[[0, 0]];
+    }
+    assert!(hub_fell);
+}
+
+#[test]
+fn a_graph_too_large_for_workgroup_memory() {
+    let Some(device) = shader_device() else { return };
+    let changes = format!(
+        "{EVERYTHING} red_chooses_target_at_random=false red_target_node=77 randomise_vulnerabilities_on_reset"
+    );
+    // Even one plane of these nodes is over 48 KiB.
+    let builder =
+        on_cpu("watts-strogatz:nodes=400000", &changes).envs(2).autoreset(AutoReset::SameStep);
+    let [mut cpu, mut gpu] =
+        [Device::Cpu, device].map(|device| builder.clone().device(device).build().unwrap());
+    for step in 0..4 {
+        for batch in [&mut cpu, &mut gpu] {
+            batch.step_with(Policy::Random).unwrap();
+        }
+        assert_alike(&mut cpu, &mut gpu, &format!("step {step}"));
+    }
+    assert!(cpu.state().unwrap().compromised.iter().filter(|&&taken| taken).count() > 1000);
+}
+
+/// Software Vulkan can't follow a search round a long ring. It must say so, never give a wrong game.
+#[test]
+fn a_driver_that_cuts_loops_short_is_caught() {
+    let Some(device) = shader_device() else { return };
+    let changes = "red_chooses_target_at_random=false red_target_node=0 blue_uses_isolate_node";
+    let builder = on_cpu("ring:nodes=40000", changes).entry([9]);
+    let [mut cpu, mut gpu] =
+        [Device::Cpu, device].map(|device| builder.clone().device(device).build().unwrap());
+    let isolate = [cpu.action(ActionKind::IsolateNode, 1).unwrap()];
+    for _ in 0..6 {
+        cpu.step(&isolate).unwrap();
+        if let Err(error) = gpu.step(&isolate).and_then(|()| gpu.wait()) {
+            return assert!(error.to_string().contains("65,535"), "{error}");
+        }
+        assert_alike(&mut cpu, &mut gpu, "on the ring");
+    }
+}
