@@ -42,7 +42,7 @@ pub(crate) struct Gpu {
     /// What the shards' uniform buffers hold.
     last_launch: Option<Launch>,
     status: Staging,
-    lent: Vec<(Rows, Arc<Staging>)>,
+    pool: transfer::Pool,
     context: Context,
 }
 
@@ -115,7 +115,7 @@ impl Gpu {
             kernel: None,
             last_launch: None,
             status,
-            lent: Vec::new(),
+            pool: Default::default(),
             context,
         })
     }

@@ -1,7 +1,7 @@
 //! Moves rows between the device and the host.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::Gpu;
 use super::device::Context;
@@ -11,16 +11,17 @@ use crate::scenario::launch::Status;
 
 /// Up to this size a copy is cheaper than keeping a mapped buffer busy.
 const COPIED_UP_TO: u64 = 1 << 16;
-/// The mapped buffers of one kind that readers may hold before they are given copies.
-const MOST_LENT: usize = 4;
+/// The mapped buffers that readers may hold before they are given copies.
+const MOST_LENT: usize = 8;
 /// Runs of rows with less than this between them are fetched in one copy.
 const SMALL_GAP: usize = 1 << 14;
 /// A read of chosen rows goes through a buffer of about this size.
 const PIECE: u64 = 64 << 20;
 
-/// Host memory that the device copies into. It is mapped while `view` is there.
+/// Host memory that the device copies into. It can be read while `view` is there.
 pub(super) struct Staging {
     view: Option<wgpu::BufferView>,
+    is_mapped: bool,
     buffer: wgpu::Buffer,
 }
 
@@ -34,9 +35,42 @@ impl Staging {
     pub fn new(context: &Context, bytes: u64) -> Result<Self> {
         Ok(Self {
             view: None,
+            is_mapped: false,
             buffer: context
                 .buffer(bytes, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST)?,
         })
+    }
+
+    /// Takes the words, and leaves the buffer free. wgpu panics if a device ends with views open.
+    fn copy_out(&mut self) -> Vec<u32> {
+        let words = self.as_ref().to_vec();
+        self.view = None;
+        words
+    }
+}
+
+/// A staging buffer that a reader holds. It goes back to its pool afterwards.
+struct Lent {
+    staging: Option<Staging>,
+    kind: Rows,
+    pool: Pool,
+}
+
+/// Staging buffers that are free. Each one that is lent holds a reference to the pool.
+pub(super) type Pool = Arc<Mutex<Vec<(Rows, Staging)>>>;
+
+impl AsRef<[u32]> for Lent {
+    fn as_ref(&self) -> &[u32] {
+        self.staging.as_ref().map_or(&[], Staging::as_ref)
+    }
+}
+
+impl Drop for Lent {
+    fn drop(&mut self) {
+        if let (Some(mut staging), Ok(mut pool)) = (self.staging.take(), self.pool.lock()) {
+            staging.view = None;
+            pool.push((self.kind, staging));
+        }
     }
 }
 
@@ -47,7 +81,8 @@ type Part<'a> = (&'a wgpu::Buffer, u64, u64);
 pub(super) fn fetch(context: &Context, jobs: &mut [(&mut Staging, Vec<Part>)]) -> Result<()> {
     context.submit(|encoder| {
         for (staging, parts) in jobs.iter_mut() {
-            if staging.view.take().is_some() {
+            staging.view = None;
+            if std::mem::replace(&mut staging.is_mapped, true) {
                 staging.buffer.unmap();
             }
             let mut at = 0;
@@ -89,11 +124,10 @@ impl Gpu {
         let limit = self.context.device.limits().max_buffer_size.min(1 << 31);
         let mut taken = Vec::new();
         for &rows in buffers.iter().filter(|&&rows| bytes(rows, self.envs) <= limit) {
-            let free = self
-                .lent
-                .iter()
-                .position(|(kind, staging)| *kind == rows && Arc::strong_count(staging) == 1);
-            let reused = free.and_then(|free| Arc::into_inner(self.lent.swap_remove(free).1));
+            let reused = self.pool.lock().ok().and_then(|mut pool| {
+                let free = pool.iter().position(|(kind, _)| *kind == rows)?;
+                Some(pool.swap_remove(free).1)
+            });
             taken.push((
                 rows,
                 reused.map_or_else(|| Staging::new(&self.context, bytes(rows, self.envs)), Ok)?,
@@ -110,7 +144,7 @@ impl Gpu {
             jobs.push((staging, parts.collect()));
         }
         fetch(&self.context, &mut jobs)?;
-        let status: Status = *bytemuck::from_bytes(bytemuck::cast_slice(self.status.as_ref()));
+        let status: Status = *bytemuck::from_bytes(bytemuck::cast_slice(&self.status.copy_out()));
         if status.cut_short != 0 {
             return Err(self.context.fail("its driver ends loops after 65,535 turns, which this game needs more than; use --device cpu"));
         }
@@ -128,15 +162,11 @@ impl Gpu {
                 blocks.push(Arc::new(self.read_rows(rows, std::slice::from_ref(&(0..self.envs)))?));
                 continue;
             };
-            let staging = Arc::new(taken.swap_remove(found).1);
-            let lent = self.lent.iter().filter(|(kind, _)| *kind == rows).count();
-            let copies = lent >= MOST_LENT || staging.buffer.size() <= COPIED_UP_TO;
-            blocks.push(if copies {
-                Arc::new((*staging).as_ref().to_vec())
-            } else {
-                staging.clone()
-            });
-            self.lent.push((rows, staging));
+            let staging = taken.swap_remove(found).1;
+            let copies =
+                Arc::strong_count(&self.pool) > MOST_LENT || staging.buffer.size() <= COPIED_UP_TO;
+            let lent = Lent { staging: Some(staging), kind: rows, pool: self.pool.clone() };
+            blocks.push(if copies { Arc::new(lent.as_ref().to_vec()) } else { Arc::new(lent) });
         }
         Ok((blocks, status))
     }

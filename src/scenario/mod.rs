@@ -45,7 +45,8 @@ impl Scenario {
             // Apart from the generators' streams, which start at small seeds too.
             let dice = Dice::new(xxhash_rust::xxh3::xxh3_64_with_seed(&index.to_le_bytes(), seed));
             let placed = placing::place(network, mode, set, chosen, dice, warnings)?;
-            tables.add(network, &placed, mode, &rules, outputs.observation == Observation::Yt)?;
+            let in_yt_order = outputs.observation == Observation::Yt && set != RuleSet::Yt1;
+            tables.add(network, &placed, mode, &rules, in_yt_order)?;
         }
         let layout = Layout::new(&tables.graphs, &rules, outputs)?;
         let fingerprint = fingerprint(&rules, &tables, &layout);

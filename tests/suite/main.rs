@@ -2,7 +2,11 @@
 //!
 //! The long shader tests are `#[ignore]`d, to keep `cargo test` quick. `scripts/test` runs them.
 
+mod batches;
 mod command_line;
 pub mod common;
 mod conformance;
+mod networks;
+mod real_files;
+mod rule_sets;
 mod twins;

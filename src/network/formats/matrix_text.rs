@@ -55,7 +55,7 @@ pub(super) fn read(table: &Table) -> Result<Option<Draft>> {
     {
         return Ok(None);
     }
-    if !is_numeric(&rest[0].1[1..]) {
+    if !is_numeric(&rest[0].1[1..]) && !is_numeric(first) {
         return Ok(None);
     }
     let mut rows = 0;
