@@ -43,7 +43,7 @@ fn hops_are_live() -> bool {
 
 // The record keeps the distances until blue changes the graph.
 fn update_hops() {
-    if hops_are_live() && env.hops_known == 0u {
+    if LIVE_HOPS && hops_are_live() && env.hops_known == 0u {
         search(graph.goal, INWARD, false);
         for (var w = lane; w < WORDS; w += TEAM) {
             for (var rest = present(w) & ~word(VISITED, w); rest != 0u; rest &= rest - 1u) {

@@ -97,9 +97,13 @@ fn stored_wire(row: Row, index: u32) -> Link {
 }
 
 fn wire(row: Row, index: u32) -> Link {
-    if !DECOYS || row.length == row.stored {
-        return stored_wire(row, index);
+    if DECOYS && row.length != row.stored {
+        return wire_near_decoys(row, index);
     }
+    return stored_wire(row, index);
+}
+
+fn wire_near_decoys(row: Row, index: u32) -> Link {
     if row.node >= NODES {
         let edge = decoy_edge(row.node - NODES);
         let end = select(edge.low, edge.high, index == 1u);

@@ -79,6 +79,12 @@ fn observe(ending: bool) {
     for (var at = lane; at < MASK_AT - LIST_AT; at += TEAM) {
         emit(LIST_AT + at, vec4u(listed(4u * at), listed(4u * at + 1u), listed(4u * at + 2u), listed(4u * at + 3u)));
     }
+    if ROW_QUADS > MASK_AT {
+        observe_mask();
+    }
+}
+
+fn observe_mask() {
     for (var at = lane; at < ROW_QUADS - MASK_AT; at += TEAM) {
         var valid = 0u;
         for (var index = 0u; index < 16u; index++) {

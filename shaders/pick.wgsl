@@ -4,6 +4,7 @@ const AMONG_CANDIDATES = 0u;
 const AMONG_ENTRIES = 1u;
 const AMONG_HIGH_VALUES = 2u;
 const AMONG_MARKED = 3u;
+const AMONG_HELD_ENTRIES = 4u;
 
 const BY_NOTHING = 0u;
 const BY_DEGREE = 1u;
@@ -26,6 +27,9 @@ fn among(pool: u32, w: u32) -> u32 {
     }
     if pool == AMONG_MARKED {
         return word(MARKED, w);
+    }
+    if pool == AMONG_HELD_ENTRIES {
+        return word(ENTRY, w) & word(COMPROMISED, w);
     }
     let free = present(w) & ~word(ENTRY, w);
     if pool == AMONG_ENTRIES {

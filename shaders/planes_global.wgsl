@@ -3,7 +3,7 @@
 @group(0) @binding(11) var<storage, read_write> planes: array<atomic<u32>>;
 
 fn plane_index(plane: u32, w: u32) -> u32 {
-    return (env_index * PLANES + plane) * WORDS + w;
+    return (env_index * PLANES + place_of(plane)) * WORDS + w;
 }
 
 fn sync() {

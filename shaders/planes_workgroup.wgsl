@@ -3,7 +3,7 @@
 var<workgroup> planes: array<atomic<u32>, PLANES * WORDS>;
 
 fn plane_index(plane: u32, w: u32) -> u32 {
-    return plane * WORDS + w;
+    return place_of(plane) * WORDS + w;
 }
 
 fn sync() {

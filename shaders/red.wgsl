@@ -80,12 +80,7 @@ fn refuge(roll: u32) -> u32 {
 fn move_red(roll: u32) {
     var node: u32;
     if env.location == NONE {
-        sync();
-        for (var w = lane; w < WORDS; w += TEAM) {
-            put(MARKED, w, word(ENTRY, w) & word(COMPROMISED, w));
-        }
-        sync();
-        node = pick_evenly(AMONG_MARKED, FOR_MOVE, 0u);
+        node = pick_evenly(AMONG_HELD_ENTRIES, FOR_MOVE, 0u);
     } else {
         node = refuge(roll);
     }

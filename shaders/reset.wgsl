@@ -48,14 +48,14 @@ fn mark_drawn(plane: u32, node: u32) {
 
 fn apply_starting_state() {
     for (var w = lane; w < WORDS; w += TEAM) {
-        let isolated = recorded(PLANES_AT + START_ISOLATED * WORDS + w) & present(w);
+        let isolated = kept(START_ISOLATED, w) & present(w);
         put(ISOLATED, w, isolated);
         tally.x += countOneBits(isolated);
     }
     env.isolated = team_sum(tally).x;
     tally = vec3u();
     for (var w = lane; w < WORDS; w += TEAM) {
-        note_attacks(w, vec3u(recorded(PLANES_AT + START_COMPROMISED * WORDS + w) & present(w), 0u, 0u));
+        note_attacks(w, vec3u(kept(START_COMPROMISED, w) & present(w), 0u, 0u));
     }
     settle();
 }
@@ -76,22 +76,12 @@ fn reset(reseed: bool) {
     load_graph();
     env.vulnerability_sum = vec2u(graph.sum_low, graph.sum_high);
 
-    sync();
+    empty_lone_planes();
     for (var w = lane; w < WORDS; w += TEAM) {
-        put(COMPROMISED, w, 0u);
-        put(SEEN, w, 0u);
-        put(EXPOSED, w, 0u);
-        put(EDITED, w, select(0u, present(w), graph.redraw_vulnerabilities != 0u));
-        put(ATTACKED, w, 0u);
-        put(ATTACKING, w, 0u);
-        put(ENTRY, w, select(0u, table_word(graph.entry, w), graph.entry_draws == 0u));
-        put(HIGH_VALUE, w, select(0u, table_word(graph.high_value, w), graph.high_value_draws == 0u));
-        if ISOLATION {
-            put(ISOLATED, w, 0u);
-        }
-        if DECOYS {
-            put(TAPPED, w, 0u);
-        }
+        let edited = select(0u, present(w), graph.redraw_vulnerabilities != 0u);
+        let entry = select(0u, table_word(graph.entry, w), graph.entry_draws == 0u);
+        let high_value = select(0u, table_word(graph.high_value, w), graph.high_value_draws == 0u);
+        put_column(w, Column(vec4u(0u, 0u, 0u, edited), entry, high_value, 0u, 0u));
     }
     for (var at = lane; at < FOCUS_NOTES; at += TEAM) {
         notes[at] = 0u;
@@ -99,10 +89,10 @@ fn reset(reseed: bool) {
     sync();
 
     for (var index = 0u; index < graph.entry_draws; index++) {
-        if graph.entry_weights == NONE {
-            mark_drawn(ENTRY, pick_evenly(AMONG_ENTRIES, FOR_ENTRY, index));
-        } else {
+        if WEIGHS_ENTRIES && graph.entry_weights != NONE {
             mark_drawn(ENTRY, pick_weighted(AMONG_ENTRIES, BY_CENTRALITY, FOR_ENTRY, index));
+        } else if DRAWS_ENTRIES {
+            mark_drawn(ENTRY, pick_evenly(AMONG_ENTRIES, FOR_ENTRY, index));
         }
     }
     if LIVE_FURTHEST && graph.furthest > 0u {

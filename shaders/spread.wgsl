@@ -40,9 +40,16 @@ fn blame(source: u32, outcome: vec3u) {
     }
 }
 
+// The nodes taken in each of this lane's words, in a game that has no MARKED plane.
+var<private> held_back: array<u32, RUN>;
+
 // Holds back the nodes taken in word `w`, so that they are no sources until `settle`.
 fn note_attacks(w: u32, outcomes: vec3u) {
-    put(MARKED, w, outcomes.x);
+    if is_held(MARKED) {
+        put(MARKED, w, outcomes.x);
+    } else {
+        held_back[w / TEAM] = outcomes.x;
+    }
     raise(ATTACKED, w, outcomes.z);
     if outcomes.x != 0u {
         raise(SEEN, w, outcomes.y);
@@ -64,7 +71,12 @@ fn settle() {
     }
     count_taken(counts);
     for (var w = lane; w < WORDS; w += TEAM) {
-        let taken = word(MARKED, w);
+        var taken: u32;
+        if is_held(MARKED) {
+            taken = word(MARKED, w);
+        } else {
+            taken = held_back[w / TEAM];
+        }
         raise(COMPROMISED, w, taken);
         for (var rest = taken; rest != 0u; rest &= rest - 1u) {
             mark_neighbours(EXPOSED, lowest(w, rest), OUTWARD, 0u, 1u);

@@ -40,10 +40,19 @@ const TAPPED = 9u;
 const START_COMPROMISED = 10u;
 const START_ISOLATED = 11u;
 
-// Working memory holds the record's planes up to the last in use, then planes for passing results.
-const MARKED = LOADED_PLANES;
-const FRONTIER = MARKED + 1u;
-const VISITED = MARKED + 2u;
+// Working memory holds those of the record's planes that the game uses, and these for passing
+// results. Its size decides how many environments a GPU plays at once (src/gpu/variant.rs).
+const MARKED = 10u;
+const FRONTIER = 11u;
+const VISITED = 12u;
+
+fn is_held(plane: u32) -> bool {
+    return (HELD_PLANES & bit(plane)) != 0u;
+}
+
+fn place_of(plane: u32) -> u32 {
+    return countOneBits(HELD_PLANES & (bit(plane) - 1u));
+}
 
 // Beside the planes it holds notes: three words for each decoy slot, then the focus list.
 const FOCUS_NOTES = FOCUS_AT - HEADER;
@@ -122,19 +131,75 @@ fn byte_of(units: u32) -> u32 {
 
 // The lane that writes a node's vulnerability is the one that later shows it.
 fn set_vulnerability(node: u32, old: u32, value: u32) {
+    let writes = lane == node / 16u % TEAM;
     sync();
-    if lane == node / 16u % TEAM {
-        record(OWN_AT + node / 2u, insertBits(recorded(OWN_AT + node / 2u), value, 16u * (node % 2u), 16u));
-        let bytes = recorded(BYTES_AT + node / 4u);
-        record(BYTES_AT + node / 4u, insertBits(bytes, byte_of(value), 8u * (node % 4u), 8u));
+    if writes {
         raise(EDITED, node / 32u, bit(node));
     }
-    env.vulnerability_sum = add(env.vulnerability_sum, widen(i32(value) - i32(old)));
     sync();
+    if writes {
+        let pair = recorded(OWN_AT + node / 2u);
+        let bytes = recorded(BYTES_AT + node / 4u);
+        record(OWN_AT + node / 2u, insertBits(pair, value, 16u * (node % 2u), 16u));
+        record(BYTES_AT + node / 4u, insertBits(bytes, byte_of(value), 8u * (node % 4u), 8u));
+    }
+    env.vulnerability_sum = add(env.vulnerability_sum, widen(i32(value) - i32(old)));
 }
 
-fn load_plane(plane: u32, w: u32) {
-    put(plane, w, recorded(PLANES_AT + plane * WORDS + w));
+fn kept(plane: u32, w: u32) -> u32 {
+    return recorded(PLANES_AT + plane * WORDS + w);
+}
+
+fn kept_first_four(w: u32) -> vec4u {
+    return vec4u(kept(COMPROMISED, w), kept(SEEN, w), kept(EXPOSED, w), kept(EDITED, w));
+}
+
+// A word of each plane that a step starts from.
+struct Column {
+    first: vec4u,
+    entry: u32,
+    high_value: u32,
+    isolated: u32,
+    tapped: u32,
+}
+
+fn fetch_column(w: u32) -> Column {
+    var column = Column();
+    if w < WORDS {
+        column.first = kept_first_four(w);
+        if graph.entry_draws == 0u {
+            column.entry = table_word(graph.entry, w);
+        } else {
+            column.entry = kept(ENTRY, w);
+        }
+        column.high_value = kept(HIGH_VALUE, w);
+        if ISOLATION {
+            column.isolated = kept(ISOLATED, w);
+        }
+        if DECOYS {
+            column.tapped = kept(TAPPED, w);
+        }
+    }
+    return column;
+}
+
+fn put_column(w: u32, column: Column) {
+    if w < WORDS {
+        put(COMPROMISED, w, column.first.x);
+        put(SEEN, w, column.first.y);
+        put(EXPOSED, w, column.first.z);
+        put(EDITED, w, column.first.w);
+        put(ATTACKED, w, 0u);
+        put(ATTACKING, w, 0u);
+        put(ENTRY, w, column.entry);
+        put(HIGH_VALUE, w, column.high_value);
+        if ISOLATION {
+            put(ISOLATED, w, column.isolated);
+        }
+        if DECOYS {
+            put(TAPPED, w, column.tapped);
+        }
+    }
 }
 
 fn store_plane(plane: u32, w: u32) {
@@ -165,19 +230,14 @@ fn load(index: u32) {
         env.hops_known = recorded(22u);
     }
     load_graph();
-    for (var w = lane; w < WORDS; w += TEAM) {
-        load_plane(COMPROMISED, w);
-        load_plane(SEEN, w);
-        load_plane(EXPOSED, w);
-        load_plane(EDITED, w);
-        load_plane(ENTRY, w);
-        load_plane(HIGH_VALUE, w);
-        if LOADED_PLANES > ISOLATED {
-            load_plane(ISOLATED, w);
-        }
-        if DECOYS {
-            load_plane(TAPPED, w);
-        }
+    // Three columns are asked for before any is used, so that their waits overlap.
+    for (var w = lane; w < WORDS; w += 3u * TEAM) {
+        let first = fetch_column(w);
+        let second = fetch_column(select(WORDS, w + TEAM, RUN > 1u));
+        let third = fetch_column(select(WORDS, w + 2u * TEAM, RUN > 2u));
+        put_column(w, first);
+        put_column(select(WORDS, w + TEAM, RUN > 1u), second);
+        put_column(select(WORDS, w + 2u * TEAM, RUN > 2u), third);
     }
     for (var at = lane; at < NOTES; at += TEAM) {
         notes[at] = recorded(HEADER + at);
@@ -186,25 +246,24 @@ fn load(index: u32) {
 }
 
 // A step forgets the last one's attacks. An environment that takes no step keeps them.
-fn load_attacks(keep: bool) {
+fn load_attacks() {
     for (var w = lane; w < WORDS; w += TEAM) {
-        if keep {
-            load_plane(ATTACKED, w);
-            load_plane(ATTACKING, w);
-        } else {
-            put(ATTACKED, w, 0u);
-            put(ATTACKING, w, 0u);
-        }
+        raise(ATTACKED, w, kept(ATTACKED, w));
+        raise(ATTACKING, w, kept(ATTACKING, w));
     }
     sync();
 }
 
 fn store(restarted: bool) {
     for (var w = lane; w < WORDS; w += TEAM) {
-        store_plane(COMPROMISED, w);
-        store_plane(SEEN, w);
-        store_plane(EXPOSED, w);
-        store_plane(EDITED, w);
+        // On a large graph most words stay as they were, and the old ones are still in the cache.
+        let now = vec4u(word(COMPROMISED, w), word(SEEN, w), word(EXPOSED, w), word(EDITED, w));
+        if RUN < 2u || TEAM == 1u || any(now != kept_first_four(w)) {
+            store_plane(COMPROMISED, w);
+            store_plane(SEEN, w);
+            store_plane(EXPOSED, w);
+            store_plane(EDITED, w);
+        }
         store_plane(ATTACKED, w);
         store_plane(ATTACKING, w);
         if restarted {

@@ -122,7 +122,6 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     }
     load(index);
     let plays = launch.job == STEP && env.ending == 0u;
-    load_attacks(!plays);
     var restarts = launch.job == RESET;
     if plays {
         play();
@@ -134,6 +133,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
             }
         }
     } else {
+        load_attacks();
         if launch.job == RESET_SOME {
             restarts = actions[index] != 0u;
         } else if launch.job == STEP {

@@ -18,7 +18,26 @@ fn join_team(group: u32, thread: u32) -> u32 {
     if lane < 3u {
         atomicStore(&results[lane], 0u);
     }
+    empty_lone_planes();
     return group;
+}
+
+// A plane that never has more than one node is held as that node's number.
+var<workgroup> lone_nodes: array<u32, 3>;
+
+fn is_lone(plane: u32) -> bool {
+    return (LONE_PLANES & bit(plane)) != 0u;
+}
+
+// It comes before such planes are written anew, since `put` can only add to them.
+fn empty_lone_planes() {
+    sync();
+    if LONE_PLANES != 0u {
+        if lane < 3u {
+            lone_nodes[lane] = NONE;
+        }
+        sync();
+    }
 }
 
 // Also waits for writes to the record, which costs more.
@@ -78,15 +97,24 @@ fn team_scan(value: vec2u) -> vec4u {
 }
 
 fn word(plane: u32, w: u32) -> u32 {
+    if is_lone(plane) {
+        return bit_in(w, lone_nodes[plane - ATTACKING]);
+    }
     return atomicLoad(&planes[plane_index(plane, w)]);
 }
 
 fn put(plane: u32, w: u32, mask: u32) {
-    atomicStore(&planes[plane_index(plane, w)], mask);
+    if is_lone(plane) {
+        raise(plane, w, mask);
+    } else {
+        atomicStore(&planes[plane_index(plane, w)], mask);
+    }
 }
 
 fn raise(plane: u32, w: u32, mask: u32) {
-    if mask != 0u {
+    if mask != 0u && is_lone(plane) {
+        lone_nodes[plane - ATTACKING] = lowest(w, mask);
+    } else if mask != 0u {
         atomicOr(&planes[plane_index(plane, w)], mask);
     }
 }

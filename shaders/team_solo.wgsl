@@ -12,7 +12,7 @@ fn join_team(group: u32, thread: u32) -> u32 {
 
 // With one word a plane, every index is a constant and the planes stay in registers.
 fn plane_index(plane: u32, w: u32) -> u32 {
-    return plane * WORDS + select(w, 0u, WORDS == 1u);
+    return place_of(plane) * WORDS + select(w, 0u, WORDS == 1u);
 }
 
 fn word(plane: u32, w: u32) -> u32 {
@@ -30,6 +30,8 @@ fn raise(plane: u32, w: u32, mask: u32) {
 fn clear(plane: u32, w: u32, mask: u32) {
     planes[plane_index(plane, w)] &= ~mask;
 }
+
+fn empty_lone_planes() {}
 
 fn sync() {}
 

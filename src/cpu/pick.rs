@@ -3,7 +3,7 @@
 use super::random::{For, below, finely_below};
 use super::state::Game;
 use crate::bits::{bit, nodes_in};
-use crate::scenario::layout::plane::{ENTRY, HIGH_VALUE, SEEN};
+use crate::scenario::layout::plane::{COMPROMISED, ENTRY, HIGH_VALUE, SEEN};
 use crate::scenario::rules::{NONE, Weigh};
 
 const BLIND_TRIES_ABOVE: u32 = 128;
@@ -14,6 +14,7 @@ pub(super) enum Among {
     Entries,
     HighValues,
     Marked,
+    HeldEntries,
 }
 
 impl Game<'_> {
@@ -23,6 +24,7 @@ impl Game<'_> {
         match pool {
             Among::Candidates => self.candidates(w),
             Among::Marked => self.marked[w as usize],
+            Among::HeldEntries => self.word(ENTRY, w) & self.word(COMPROMISED, w),
             Among::Entries => free(),
             Among::HighValues => {
                 let allowed = match (self.graph.furthest, self.graph.high_value_pool) {

@@ -65,10 +65,7 @@ impl Game<'_> {
 
     fn move_red(&mut self, roll: u32) {
         let node = if self.env.location == NONE {
-            for w in self.words() {
-                self.marked[w as usize] = self.word(ENTRY, w) & self.word(COMPROMISED, w);
-            }
-            self.pick_evenly(Among::Marked, For::Move, 0)
+            self.pick_evenly(Among::HeldEntries, For::Move, 0)
         } else {
             self.refuge(roll)
         };

@@ -1,6 +1,7 @@
 //! The GPU back end: one dispatch of the fused kernel for each step.
 
 pub(crate) mod device;
+mod prune;
 mod shard;
 mod source;
 mod transfer;
@@ -144,6 +145,7 @@ impl Gpu {
         let device = &self.context.device;
         let source =
             source::compose(&self.scenario, self.variant, defenders, self.context.is_software);
+        let module = prune::module(&source)?;
         let kernel = self.context.guard(|| {
             let bind_group_layouts = &[Some(&self.buffers.binding_layout)];
             let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
@@ -153,7 +155,7 @@ impl Gpu {
             device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label: Some("step"),
                 layout: Some(&layout),
-                module: &vulkan::compile(device, &source),
+                module: &vulkan::compile(device, module),
                 entry_point: None,
                 compilation_options: wgpu::PipelineCompilationOptions {
                     zero_initialize_workgroup_memory: false,

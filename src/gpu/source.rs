@@ -3,9 +3,10 @@
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::variant::{Variant, loaded_planes, working_planes};
+use super::variant::{Planes, Variant};
 use crate::scenario::Scenario;
 use crate::scenario::layout::Observation;
+use crate::scenario::rules::NONE;
 use crate::scenario::tables::Graph;
 
 macro_rules! shaders {
@@ -22,12 +23,16 @@ pub(super) fn compose(
     counts_loops: bool,
 ) -> String {
     let Scenario { rules, layout, tables, .. } = scenario;
+    let planes = Planes::of(scenario, variant, defenders);
     let shape = json!({
         "team": variant.team,
         "group": variant.group(),
         "weave": variant.weave(),
-        "loaded_planes": loaded_planes(layout, rules.blue.decoys),
-        "planes": working_planes(layout, rules.blue.decoys),
+        "held_planes": planes.held,
+        "lone_planes": planes.lone,
+        "planes": planes.held.count_ones(),
+        "draws_entries": tables.graphs.iter().any(|graph| graph.entry_draws > 0),
+        "weighs_entries": tables.graphs.iter().any(|graph| graph.entry_weights != NONE),
         "defenders": defenders,
         "counts_loops": counts_loops,
     });

@@ -2,10 +2,10 @@
 #![allow(unsafe_code)]
 
 /// Compiles the kernel without bounds checks, which cost about 6% of its speed.
-pub(super) fn compile(device: &wgpu::Device, source: &str) -> wgpu::ShaderModule {
+pub(super) fn compile(device: &wgpu::Device, module: wgpu::naga::Module) -> wgpu::ShaderModule {
     let descriptor = wgpu::ShaderModuleDescriptor {
         label: Some("step"),
-        source: wgpu::ShaderSource::Wgsl(source.into()),
+        source: wgpu::ShaderSource::Naga(std::borrow::Cow::Owned(module)),
     };
     // Branches that a game mode switches off may still be evaluated with a divisor of 0.
     let checks = wgpu::ShaderRuntimeChecks {

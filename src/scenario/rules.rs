@@ -15,6 +15,7 @@ pub(crate) const ONE: i64 = 1 << 24;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[expect(clippy::enum_variant_names, reason = "the shaders' constants have these names")]
 pub(crate) enum Weigh {
     ByNothing,
     ByDegree,
@@ -29,6 +30,7 @@ pub(crate) enum Weigh {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[expect(clippy::enum_variant_names, reason = "the shaders' constants have these names")]
 pub(crate) enum Origin {
     FromNowhere,
     FromLocation,

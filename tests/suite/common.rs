@@ -8,6 +8,11 @@ use std::sync::OnceLock;
 
 use netsiege::{Batch, Builder, Device, GameMode, Network, Variant};
 
+/// The test harness would hide `eprintln!`.
+fn announce(line: String) {
+    std::io::stderr().write_all((line + "\n").as_bytes()).unwrap();
+}
+
 /// The folder of other people's real files: `NETSIEGE_FILES`, or `../shared/files`.
 ///
 /// When it is absent, this says so and returns `None`; under `CI` it fails the test.
@@ -21,8 +26,7 @@ pub fn shared_files() -> Option<PathBuf> {
     }
     let absent = format!("{} is absent; set NETSIEGE_FILES to the real files", folder.display());
     assert!(std::env::var_os("CI").is_none(), "{absent}");
-    // The test harness would hide `eprintln!`.
-    writeln!(std::io::stderr(), "skipped: {absent}").unwrap();
+    announce(format!("skipped: {absent}"));
     None
 }
 
@@ -90,8 +94,8 @@ pub fn shader_device() -> Option<Device> {
         let found =
             batch.map(|batch| batch.device_name().to_owned()).map_err(|error| error.to_string());
         match &found {
-            Ok(name) => writeln!(std::io::stderr(), "shader tests run on {name}").unwrap(),
-            Err(error) => writeln!(std::io::stderr(), "skipped the shader tests: {error}").unwrap(),
+            Ok(name) => announce(format!("shader tests run on {name}")),
+            Err(error) => announce(format!("skipped the shader tests: {error}")),
         }
         found
     });

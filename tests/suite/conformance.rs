@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use netsiege::ndarray::{Array2, Axis, s};
 use netsiege::{AutoReset, Batch, Builder, Device, GameMode, Network, Observation};
+use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::common::{VARIANTS, fixture, shader_device};
 
 type Check = fn(&Value, Builder) -> Result<(), String>;
 
-fn all_cases(folder: &str, count: usize, check: Check, on: impl Fn(Builder) -> Builder) {
+fn all_cases(folder: &str, count: usize, check: Check, on: impl Fn(Builder) -> Builder + Sync) {
     let mut paths: Vec<_> =
         fixture(folder).read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
@@ -24,7 +25,7 @@ fn all_cases(folder: &str, count: usize, check: Check, on: impl Fn(Builder) -> B
             .autoreset(AutoReset::Disabled);
         check(&case, on(builder)).err().map(|why| format!("{}: {why}", path.display()))
     };
-    let failures: Vec<_> = paths.iter().filter_map(failure).collect();
+    let failures: Vec<_> = paths.par_iter().filter_map(failure).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 

@@ -6,6 +6,7 @@ use netsiege::{
 };
 use rand_pcg::Pcg64Mcg;
 use rand_pcg::rand_core::{Rng, SeedableRng};
+use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use crate::common::{VARIANTS, mode, on_cpu, shader_device};
@@ -243,7 +244,7 @@ fn a_few_random_games() {
 #[ignore = "compiles 60 large kernels"]
 fn many_random_games() {
     let Some(device) = shader_device() else { return };
-    (2..62).for_each(|seed| play_a_random_game(seed, device));
+    (2..62).into_par_iter().for_each(|seed| play_a_random_game(seed, device));
 }
 
 #[test]

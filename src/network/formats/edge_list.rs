@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use foldhash::{HashMap, HashSet};
+use unicode_normalization::UnicodeNormalization;
 
 use super::table::Table;
 use crate::input::{at_line, plain, quoted};
@@ -77,13 +78,14 @@ impl Names {
         })
     }
 
-    /// Two names that differ only in case or leading zeros.
+    /// A name that differs from another only in case, leading zeros, a full stop or Unicode form.
     fn look_alikes(&self) -> Option<&str> {
         let mut seen = HashSet::default();
         let names = self.names.iter().take(if self.by_text.is_empty() { 0 } else { 100_000 });
-        names
-            .map(String::as_str)
-            .find(|name| !seen.insert(name.trim_start_matches('0').to_lowercase()))
+        names.map(String::as_str).find(|name| {
+            let bare = name.trim_start_matches('0').trim_end_matches('.');
+            !seen.insert(bare.nfkc().collect::<String>().to_lowercase())
+        })
     }
 }
 
@@ -183,7 +185,7 @@ pub(super) fn read(table: &Table) -> Result<Draft> {
     }
     if let Some(name) = names.look_alikes() {
         draft.warn(format!(
-            "{} differs from another node only in case or leading zeros; they stay two nodes",
+            "{} is spelled almost like another node; they stay two nodes",
             quoted(name)
         ));
     }

@@ -87,8 +87,11 @@ pub(super) fn read(table: &Table) -> Result<Option<Draft>> {
         let named_rows = !is_numeric(&rest[0].1[..1]) || first[0].is_empty();
         (&first[usize::from(named_rows && first.len() >= width)..], named_rows)
     } else {
-        (&[][..], !is_numeric(&first[..1]))
+        (&[][..], !is_numeric(&first[..1]) && !is_numeric(&rest[0].1[..1]))
     };
+    if heading.len() > 2 && heading.iter().all(|name| matches!(cell(name), Some(0.0 | 1.0))) {
+        return Err(at_line(table.label, *line, format!("{} is not a number", quoted(&first[0]))));
+    }
     let skipped = titles + usize::from(!heading.is_empty());
     let height = rows + titles - skipped;
     let nodes =
@@ -122,6 +125,30 @@ pub(super) fn read(table: &Table) -> Result<Option<Draft>> {
         draft.warn(format!("line {line} is taken as a title"));
     }
     Ok(Some(draft))
+}
+
+/// Refuses a table that is no matrix but is mostly 0s and 1s, which as edges would be nonsense.
+pub(super) fn refuse_damaged(table: &Table) -> Result<()> {
+    let head = table.head(12)?;
+    let is_bit = |text: &&String| !text.is_empty() && matches!(cell(text), Some(0.0 | 1.0));
+    let is_bits = |cells: &[String]| cells.len() > 2 && cells[1..].iter().all(|text| is_bit(&text));
+    let rows_of_bits = head.iter().filter(|(_, cells)| is_bits(cells)).count();
+    let bits = head.iter().flat_map(|(_, cells)| cells).filter(is_bit).count();
+    let cells: usize = head.iter().map(|(_, cells)| cells.len()).sum();
+    if head.iter().any(|(_, cells)| named_columns(cells).is_some())
+        || head.len() < 3
+        || (cells <= WIDEST_EDGE_LIST * head.len() || 2 * bits <= cells)
+            && (2 * rows_of_bits < head.len() || bits < 3 * rows_of_bits)
+    {
+        return Ok(());
+    }
+    let odd = head.iter().skip(1).find(|(_, cells)| !is_numeric(&cells[1..])).unwrap_or(&head[0]);
+    let cause = format!(
+        "this looks like a matrix, but {} does not fit one; \
+         if it is an edge list, head its columns with \"source\" and \"target\"",
+        quoted(&odd.1.join(" "))
+    );
+    Err(at_line(table.label, odd.0, cause))
 }
 
 fn parse(table: &Table, shape: Shape) -> Result<Draft> {

@@ -72,7 +72,10 @@ fn from_text(label: &str, text: &str, entry: Option<&str>) -> Result<Draft> {
         yt_text::read(label, text)
     } else {
         let table = table::Table::new(label, text);
-        matrix_text::read(&table)?.map_or_else(|| edge_list::read(&table), Ok)
+        matrix_text::read(&table)?.map_or_else(
+            || matrix_text::refuse_damaged(&table).and_then(|()| edge_list::read(&table)),
+            Ok,
+        )
     }
 }
 

@@ -77,6 +77,7 @@ pub(in crate::network) fn apply(path: &Path, draft: &mut Draft) -> Result<()> {
         let cell = |column: usize| cells.get(column).copied().unwrap_or_default();
         let &node = index
             .get(cell(id))
+            .or_else(|| index.get(cell(id).strip_suffix(".0")?))
             .ok_or_else(|| refuse(format!("{} has no node {}", draft.label, quoted(cell(id)))))?;
         let mut facts = Node::default();
         for &(column, key) in &keys {
@@ -97,6 +98,9 @@ pub(in crate::network) fn apply(path: &Path, draft: &mut Draft) -> Result<()> {
             None => Ok(ControlFlow::Continue(())),
         }
     })?;
+    if rows.is_empty() {
+        return Err(at_line(label, first, "no nodes follow this heading"));
+    }
     merge(&rows, draft);
     Ok(())
 }
