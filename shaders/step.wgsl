@@ -16,6 +16,10 @@ struct Launch {
     envs: u32,
     reseed: u32,
     one: u32,
+    only_first: u32,
+    only_count: u32,
+    last_stage: u32,
+    spare: u32,
 }
 
 struct Status {
@@ -53,6 +57,9 @@ fn play() {
     }
     if env.t >= GRACE {
         red_turn();
+    }
+    if launch.last_stage == 2u {
+        return;
     }
     var deed = no_deed();
     var earned: vec2u;
@@ -117,14 +124,21 @@ fn prove_finished() {
 @compute @workgroup_size(GROUP)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     let index = join_team(group.x, thread);
-    if TEAM == 1u && index >= launch.envs {
+    let covered = launch.only_count == 0u || launch.first + index - launch.only_first < launch.only_count;
+    if !covered || (TEAM == 1u && index >= launch.envs) {
         return;
     }
     load(index);
+    if launch.last_stage == 1u {
+        return;
+    }
     let plays = launch.job == STEP && env.ending == 0u;
     var restarts = launch.job == RESET;
     if plays {
         play();
+        if launch.last_stage == 2u || launch.last_stage == 3u {
+            return;
+        }
         if env.ending != 0u {
             let episodes = count_episode();
             restarts = launch.autoreset == SAME_STEP && may_go_on(episodes);
@@ -146,7 +160,13 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     if restarts {
         reset(launch.reseed != 0u);
     }
+    if launch.last_stage == 4u {
+        return;
+    }
     observe(false);
+    if launch.last_stage == 5u {
+        return;
+    }
     store(restarts);
     if COUNTS_LOOPS {
         prove_finished();

@@ -22,6 +22,10 @@ pub(crate) enum Rows {
 }
 
 impl Rows {
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
     pub fn words(self, scenario: &Scenario) -> usize {
         let layout = &scenario.layout;
         match self {
@@ -33,6 +37,15 @@ impl Rows {
             Self::Totals => crate::scenario::layout::TOTALS,
         }
     }
+}
+
+/// Rows to be copied to a place in shared memory.
+#[cfg(target_os = "linux")]
+pub(crate) struct Delivery<'a> {
+    pub rows: Rows,
+    pub envs: Range<usize>,
+    pub to: &'a crate::share::Memory,
+    pub offset: usize,
 }
 
 pub(crate) trait Backend: Send + Sync {

@@ -50,6 +50,12 @@ pub enum Error {
     /// The device failed, or was lost. The batch can't be used again.
     #[error("the device failed: {0}")]
     Device(String),
+    /// A rank or a device kept the others waiting past the stall inspector's limit.
+    #[error("{0}")]
+    Stalled(String),
+    /// The other side of a shared ring refused a request, or has gone.
+    #[error("{0}")]
+    Ring(String),
 }
 
 impl Error {

@@ -26,11 +26,18 @@ mod error;
 mod game;
 mod gpu;
 mod input;
+mod measure;
 mod network;
 mod output;
 mod picture;
+mod rollout;
 mod scenario;
+#[cfg(target_os = "linux")]
+mod share;
+mod split;
 mod stages;
+mod stall;
+mod threads;
 
 pub use batch::{
     AutoReset, Batch, Builder, Defender, Frame, Observations, Plan, Policy, Snapshot, State,
@@ -42,8 +49,19 @@ pub use gpu::{Device, GpuBuffers, GpuShard, Variant};
 pub use network::{LoadOptions, MAX_EDGES, MAX_NODES, MAX_POOL, Network, Spectrum};
 pub use scenario::layout::{NODE_FEATURES, Observation, REWARD_TERMS, SUMMARY_FEATURES};
 pub use scenario::rules::ActionKind;
+#[cfg(target_os = "linux")]
+pub use share::Client;
+pub use stall::StallLimits;
 /// The libraries whose types appear in this one's interface.
 pub use {ndarray, serde_json, sprs, wgpu};
 
 /// The version of the random stream. Within one version, a seed gives the same episodes.
 pub const STREAM_VERSION: u32 = 1;
+
+/// What the Python binding needs beyond the public interface. It may change at any time.
+#[doc(hidden)]
+pub mod binding {
+    pub use crate::batch::{About, Array, Until};
+    #[cfg(target_os = "linux")]
+    pub use crate::gpu::{cuda::Imported, cuda::adapter_of_cuda, sharing::Exported};
+}

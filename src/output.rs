@@ -1,31 +1,73 @@
-//! Writes files whole or not at all.
+//! Output: files that are written whole or not at all, and text for people and pages.
 
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
 
 use crate::{Error, Result};
 
-/// Replaces `path` with what `write` gives. A failure or a crash leaves the old file as it was.
+/// A file that takes its name only when it is committed. Until then, any old one stays as it was.
+pub(crate) struct Partial {
+    path: PathBuf,
+    /// Where `path` leads, if it is a link.
+    target: PathBuf,
+    out: BufWriter<NamedTempFile>,
+}
+
+impl Partial {
+    pub fn new(path: &Path) -> Result<Self> {
+        let attempt = || {
+            let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+            let mut builder = tempfile::Builder::new();
+            #[cfg(unix)]
+            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+            let file =
+                builder.prefix(".partial").tempfile_in(target.parent().unwrap_or(&target))?;
+            Ok(Self { path: path.to_owned(), target, out: BufWriter::new(file) })
+        };
+        attempt().map_err(|source| Error::io(path, source))
+    }
+
+    pub fn write(&mut self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        write(&mut self.out).map_err(|source| Error::io(&self.path, source))
+    }
+
+    pub fn commit(self) -> Result<()> {
+        let attempt = || {
+            let file = self.out.into_inner()?;
+            file.as_file().sync_all()?;
+            file.persist(self.target)?;
+            Ok(())
+        };
+        attempt().map_err(|source| Error::io(self.path, source))
+    }
+}
+
+/// Replaces `path` with what `write` gives.
 pub(crate) fn replace(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
-    let attempt = || {
-        if path.exists() && !path.is_file() {
-            // A pipe or a device is written in place: renaming would take its name away.
-            return write(&mut std::fs::File::create(path)?);
-        }
-        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let mut out =
-            BufWriter::new(builder.prefix(".partial").tempfile_in(path.parent().unwrap_or(&path))?);
-        write(&mut out)?;
-        let file = out.into_inner()?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        Ok(())
-    };
-    attempt().map_err(|source| Error::io(path, source))
+    if path.exists() && !path.is_file() {
+        // A pipe or a device is written in place: renaming would take its name away.
+        let written = std::fs::File::create(path).and_then(|mut file| write(&mut file));
+        return written.map_err(|source| Error::io(path, source));
+    }
+    let mut file = Partial::new(path)?;
+    file.write(write)?;
+    file.commit()
+}
+
+/// JSON that can stand inside a page's `<script>` element, whatever its strings hold.
+pub(crate) fn script_safe(value: &serde_json::Value) -> String {
+    value.to_string().replace('<', "\\u003c")
+}
+
+/// A number with three digits, and k, M, G or T.
+pub(crate) fn rate(value: f64) -> String {
+    let units = [(1e12, " T"), (1e9, " G"), (1e6, " M"), (1e3, " k")];
+    let (size, unit) = units.into_iter().find(|(size, _)| value >= *size).unwrap_or((1.0, ""));
+    let scaled = value / size;
+    format!("{scaled:.*}{unit}", usize::from(scaled < 100.0) + usize::from(scaled < 10.0))
 }

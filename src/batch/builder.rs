@@ -7,9 +7,11 @@ use crate::backend::Backend;
 use crate::game::{GameMode, RuleSet};
 use crate::gpu::{self, Device, Gpu, Tuning, Variant};
 use crate::network::Network;
+use crate::scenario::fields::Fields;
 use crate::scenario::layout::{Observation, Outputs};
 use crate::scenario::{Chosen, Scenario};
-use crate::{Error, Result};
+use crate::split::Split;
+use crate::{Error, Result, StallLimits};
 
 /// The most warnings that are listed. A pool can give the same one for each of its graphs.
 const MOST_WARNINGS: usize = 40;
@@ -25,7 +27,8 @@ pub struct Builder {
     seed: Option<u64>,
     envs: usize,
     first_env: usize,
-    device: Device,
+    devices: Vec<Device>,
+    stall: Option<StallLimits>,
     autoreset: AutoReset,
     outputs: Outputs,
     tuning: Tuning,
@@ -64,6 +67,7 @@ pub(crate) struct Lowered {
     pub game_mode: GameMode,
     pub rules: RuleSet,
     pub plan: Plan,
+    pub fields: Arc<Fields>,
 }
 
 impl Builder {
@@ -76,7 +80,8 @@ impl Builder {
             seed: None,
             envs: 1,
             first_env: 0,
-            device: Device::default(),
+            devices: Vec::new(),
+            stall: None,
             autoreset: AutoReset::default(),
             outputs: Outputs { finals: true, ..Outputs::default() },
             tuning: Tuning::default(),
@@ -146,8 +151,28 @@ impl Builder {
     }
 
     /// Where to run.
-    pub fn device(mut self, device: Device) -> Self {
-        self.device = device;
+    pub fn device(self, device: Device) -> Self {
+        self.devices([device])
+    }
+
+    /// Splits the batch between devices, in proportion to their speeds, which building measures.
+    /// The results are those of one device.
+    pub fn devices(mut self, devices: impl IntoIterator<Item = Device>) -> Self {
+        self.devices = devices.into_iter().collect();
+        self
+    }
+
+    /// When a device that keeps the batch waiting is reported, or given up. The default is
+    /// [`StallLimits::from_env`].
+    pub fn stall_limits(mut self, limits: StallLimits) -> Self {
+        self.stall = Some(limits);
+        self
+    }
+
+    /// Asks for buffers that CUDA can import.
+    #[doc(hidden)]
+    pub fn exportable(mut self, on: bool) -> Self {
+        self.tuning.exportable = on;
         self
     }
 
@@ -240,7 +265,8 @@ impl Builder {
             warnings,
         };
         crate::stages::done("lower the rules and pack the graphs");
-        Ok(Lowered { scenario: Arc::new(scenario), networks, game_mode, rules: self.rules, plan })
+        let (fields, scenario) = (Arc::new(Fields::of(&scenario)), Arc::new(scenario));
+        Ok(Lowered { scenario, networks, game_mode, rules: self.rules, plan, fields })
     }
 
     /// Opens the device, allocates the batch and resets every environment.
@@ -249,10 +275,19 @@ impl Builder {
             return Err(Error::input("envs", "a batch needs at least 1 environment"));
         }
         let game = self.lower()?;
-        let (scenario, first) = (game.scenario.clone(), self.first_env as u32);
-        let backend: Box<dyn Backend> = match gpu::device::find(self.device)? {
-            Some(adapter) => Box::new(Gpu::new(adapter, scenario, first, self.envs, self.tuning)?),
-            None => Box::new(crate::cpu::Cpu::new(scenario, first, self.envs)?),
+        let stall = self.stall.map_or_else(StallLimits::from_env, Ok)?;
+        let open = |rank: usize, first: usize, envs| -> Result<Box<dyn Backend>> {
+            let (scenario, first) =
+                (game.scenario.clone(), self.first_env.wrapping_add(first) as u32);
+            let tuning = Tuning { stall, rank, ..self.tuning };
+            Ok(match gpu::device::find(self.devices.get(rank).copied().unwrap_or_default())? {
+                Some(adapter) => Box::new(Gpu::new(adapter, scenario, first, envs, tuning)?),
+                None => Box::new(crate::cpu::Cpu::new(scenario, first, envs)?),
+            })
+        };
+        let backend = match self.devices.len().min(self.envs) {
+            0 | 1 => open(0, 0, self.envs)?,
+            devices => Box::new(Split::new(game.scenario.clone(), devices, self.envs, open)?),
         };
         if u32::try_from(self.first_env.saturating_add(self.envs)).is_err() {
             return Err(Error::input(
@@ -264,7 +299,8 @@ impl Builder {
             game.plan.shared_bytes + game.plan.bytes_per_env * self.envs as u64,
         );
         let seed = game.plan.seed;
-        let mut batch = Batch::new(game, backend, self.envs, self.autoreset);
+        let mut batch =
+            Batch::new(game, backend, self.first_env..self.first_env + self.envs, self.autoreset);
         batch.reset_with_seed(seed)?;
         batch.wait()?;
         crate::stages::done(format_args!(

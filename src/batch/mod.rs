@@ -1,5 +1,6 @@
 //! Many copies of one game, on a GPU or on the CPU.
 
+mod about;
 mod builder;
 mod checkpoint;
 mod frame;
@@ -10,25 +11,27 @@ mod state;
 use std::ops::Range;
 use std::str::FromStr;
 
+pub use about::About;
 pub use builder::{Builder, Plan};
 pub use frame::{Frame, Observations};
-pub(crate) use play::Until;
-pub use play::{Defender, Policy, Statistics};
+pub use play::{Defender, Policy, Statistics, Until};
 pub use snapshot::Snapshot;
-pub use state::State;
+pub use state::{Array, State};
 
 use self::builder::Lowered;
 use crate::backend::{Backend, Rows};
 use crate::game::GameMode;
 use crate::gpu::GpuBuffers;
+use crate::measure::topology;
 use crate::network::Network;
 use crate::scenario::launch::{Launch, Status, autoreset, job};
-use crate::scenario::layout::{Layout, Observation};
-use crate::scenario::rules::{ActionKind, NONE};
+use crate::scenario::layout::Layout;
+use crate::scenario::rules::ActionKind;
 use crate::{Error, Result};
 
 /// What happens to an environment whose episode has ended.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum AutoReset {
     /// The ending step shows the last observation. The next step ignores its action and resets.
@@ -69,9 +72,10 @@ impl FromStr for AutoReset {
 /// # Ok::<(), netsiege::Error>(())
 /// ```
 pub struct Batch {
-    game: Lowered,
+    pub(crate) game: Lowered,
     /// It is only `None` while a forked process drops the batch.
     backend: Option<Box<dyn Backend>>,
+    first_env: usize,
     envs: usize,
     autoreset: AutoReset,
     process: u32,
@@ -98,8 +102,21 @@ impl Batch {
         Builder::new()
     }
 
-    fn new(game: Lowered, backend: Box<dyn Backend>, envs: usize, autoreset: AutoReset) -> Self {
-        Self { game, backend: Some(backend), envs, autoreset, process: std::process::id() }
+    fn new(
+        game: Lowered,
+        backend: Box<dyn Backend>,
+        envs: Range<usize>,
+        autoreset: AutoReset,
+    ) -> Self {
+        let (first_env, envs) = (envs.start, envs.len());
+        Self {
+            game,
+            backend: Some(backend),
+            first_env,
+            envs,
+            autoreset,
+            process: std::process::id(),
+        }
     }
 
     pub(crate) fn backend(&mut self) -> Result<&mut dyn Backend> {
@@ -145,33 +162,28 @@ impl Batch {
         Some(self.backend().ok()?.as_gpu()?.buffers())
     }
 
+    /// Keeps the calling thread on the NUMA node nearest to the batch's GPU, where there is one.
+    pub fn pin_thread(&mut self) {
+        if let Some(gpu) = self.backend().ok().and_then(Backend::as_gpu) {
+            topology::pin(&topology::cores_near(&gpu.context.adapter));
+        }
+    }
+
     /// The number of an action, or `None` if the game mode has no such action.
     ///
     /// `index` is a node, or a place in the list under [`Observation::Focus`]. For a decoy it is
     /// otherwise an edge's place in [`Network::edges`], or in YT's order under [`Observation::Yt`].
     /// Scanning and doing nothing ignore it.
     pub fn action(&self, kind: ActionKind, index: u32) -> Option<u32> {
-        let scenario = &self.game.scenario;
-        let (layout, graph) = (&scenario.layout, &scenario.tables.graphs[0]);
-        let number = match kind {
-            ActionKind::Scan => layout.decoy_actions,
-            ActionKind::DoNothing => layout.plain_actions.checked_sub(1)?,
-            _ if layout.focus > 0 => {
-                layout.node_action(kind, Some(index).filter(|&index| index < layout.focus)?)
-            }
-            ActionKind::PlaceDecoy => Some(index).filter(|&index| index < layout.decoy_actions)?,
-            _ if layout.observation == Observation::Yt
-                && graph.node_ranks != NONE
-                && index < graph.nodes =>
-            {
-                layout.node_action(kind, scenario.tables.words[(graph.node_ranks + index) as usize])
-            }
-            _ => layout.node_action(kind, Some(index).filter(|&index| index < layout.width)?),
-        };
-        scenario.rules.blue.has(kind).then_some(number)
+        let [first, stride, count] = self.numbering(kind)?;
+        let place = self
+            .node_ranks()
+            .get(index as usize)
+            .filter(|_| stride > 0 && kind != ActionKind::PlaceDecoy);
+        (stride == 0 || index < count).then(|| first + stride * place.unwrap_or(&index))
     }
 
-    fn launch_of(&self, job: u32) -> Launch {
+    pub(crate) fn launch_of(&self, job: u32) -> Launch {
         let autoreset = match self.autoreset {
             AutoReset::NextStep => autoreset::NEXT_STEP,
             AutoReset::SameStep => autoreset::SAME_STEP,
@@ -180,12 +192,13 @@ impl Batch {
         Launch { job, autoreset, ..Launch::default() }
     }
 
+    fn seeded(&self, job: u32, seed: Option<u64>) -> Launch {
+        let (reseed, seed) = (seed.is_some().into(), crate::cpu::to_two(seed.unwrap_or(0)));
+        Launch { reseed, seed, ..self.launch_of(job) }
+    }
+
     fn launch(&mut self, job: u32, seed: Option<u64>) -> Result<()> {
-        let launch = Launch {
-            reseed: seed.is_some().into(),
-            seed: crate::cpu::to_two(seed.unwrap_or(0)),
-            ..self.launch_of(job)
-        };
+        let launch = self.seeded(job, seed);
         self.backend()?.launch(launch, 1)
     }
 
@@ -202,24 +215,30 @@ impl Batch {
     /// Resets the environments where `mask` is true, to episode 0 of `seed` if one is given.
     pub fn reset_where(&mut self, mask: &[bool], seed: Option<u64>) -> Result<()> {
         self.expect_one_each("mask", mask.len())?;
-        self.backend()?.write(
-            Rows::Actions,
-            0,
-            &mask.iter().map(|&on| on.into()).collect::<Vec<_>>(),
-        )?;
-        self.launch(job::RESET_SOME, seed)
+        self.reset_part(0, &mask.iter().map(|&on| on.into()).collect::<Vec<_>>(), seed)
+    }
+
+    /// The same for the environments from `first` on. No other is touched.
+    pub(crate) fn reset_part(
+        &mut self,
+        first: usize,
+        mask: &[u32],
+        seed: Option<u64>,
+    ) -> Result<()> {
+        let launch = Launch {
+            only_first: (self.first_env + first) as u32,
+            only_count: mask.len() as u32,
+            ..self.seeded(job::RESET_SOME, seed)
+        };
+        self.backend()?.write(Rows::Actions, first, mask)?;
+        self.backend()?.launch(launch, 1)
     }
 
     /// Plays one step, with an action for each environment. A number past the last action does
     /// nothing, as in YT; one of 2^31 or more is taken for a negative one, and refused.
     pub fn step(&mut self, actions: &[u32]) -> Result<()> {
         self.expect_one_each("actions", actions.len())?;
-        if let Some(env) = actions.iter().position(|&action| action.cast_signed() < 0) {
-            return Err(Error::input(
-                "actions",
-                format!("environment {env} has the negative action {}", actions[env].cast_signed()),
-            ));
-        }
+        refuse_negative(actions)?;
         self.backend()?.write(Rows::Actions, 0, actions)?;
         self.step_on_device()
     }
@@ -238,7 +257,7 @@ impl Batch {
     pub fn read(&mut self) -> Result<Frame> {
         let (blocks, status) = self.backend()?.read_all(&[Rows::Observations, Rows::Outcomes])?;
         check(status)?;
-        Ok(Frame::new(self.game.scenario.clone(), self.envs, blocks[0].clone(), blocks[1].clone()))
+        Ok(Frame::new(self.game.fields.clone(), self.envs, blocks[0].clone(), blocks[1].clone()))
     }
 
     /// Reads the last observation of the latest finished episode of each of `envs`, which must
@@ -255,14 +274,11 @@ impl Batch {
         }
         let runs = self.runs(envs)?;
         let rows = self.backend()?.read(Rows::Finals, &runs)?;
-        Ok(Observations::new(self.game.scenario.clone(), envs.len(), std::sync::Arc::new(rows)))
+        Ok(Observations::new(self.game.fields.clone(), envs.len(), std::sync::Arc::new(rows)))
     }
 
     fn expect_one_each(&self, what: &str, given: usize) -> Result<()> {
-        if given == self.envs {
-            return Ok(());
-        }
-        Err(Error::input(what, format!("{given} were given for {} environments", self.envs)))
+        expect_one_each(what, given, self.envs)
     }
 
     /// Checks indices, and joins consecutive ones.
@@ -277,7 +293,29 @@ impl Batch {
     }
 }
 
-fn check(status: Status) -> Result<()> {
+pub(crate) fn expect_one_each(what: &str, given: usize, envs: usize) -> Result<()> {
+    if given == envs {
+        return Ok(());
+    }
+    Err(Error::input(what, format!("{given} were given for {envs} environments")))
+}
+
+pub(crate) fn refuse_negative(actions: &[u32]) -> Result<()> {
+    match actions
+        .iter()
+        .map(|action| action.cast_signed())
+        .enumerate()
+        .find(|&(_, action)| action < 0)
+    {
+        Some((env, action)) => Err(Error::input(
+            "actions",
+            format!("environment {env} has the negative action {action}"),
+        )),
+        None => Ok(()),
+    }
+}
+
+pub(crate) fn check(status: Status) -> Result<()> {
     match status.negative_action {
         0 => Ok(()),
         _ => Err(Error::input(

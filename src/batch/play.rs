@@ -96,7 +96,7 @@ impl fmt::Display for Policy {
 }
 
 impl Policy {
-    fn applied_to(self, launch: Launch) -> Launch {
+    pub(crate) fn applied_to(self, launch: Launch) -> Launch {
         let (policy, constant_action, epsilon) = match self {
             Self::Random => (policy::RANDOM, 0, 0.0),
             Self::Constant(number) => (policy::CONSTANT, number, 0.0),
@@ -109,9 +109,13 @@ impl Policy {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Until {
+/// How long every environment plays.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Until {
+    /// So many steps.
     Steps(u64),
+    /// So many whole episodes.
     Episodes(u32),
 }
 
@@ -119,7 +123,7 @@ pub(crate) enum Until {
 ///
 /// An interval is the half-width of a 95% confidence interval, from the spread between
 /// environments. It is NaN with fewer than two.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Statistics {
     /// The episodes that have ended.
@@ -192,22 +196,23 @@ impl Batch {
 
     /// Plays `steps` steps in every environment. No data passes through the host on the way.
     pub fn play(&mut self, policy: Policy, steps: u64) -> Result<()> {
-        self.drive(policy, Until::Steps(steps), &mut |_| ())
+        self.drive(policy, Until::Steps(steps), &mut |_| true)
     }
 
     /// Clears the statistics, and plays until every environment has ended exactly `episodes`
     /// episodes, counting the one that it is in. Each then waits at the end of its last.
     pub fn play_episodes(&mut self, policy: Policy, episodes: u32) -> Result<Statistics> {
-        self.drive(policy, Until::Episodes(episodes), &mut |_| ())?;
+        self.drive(policy, Until::Episodes(episodes), &mut |_| true)?;
         self.statistics()
     }
 
-    /// Plays, reporting the steps taken or the environments finished so far.
-    pub(crate) fn drive(
+    /// Plays while `progress` agrees, telling it the steps taken or the environments finished.
+    #[doc(hidden)]
+    pub fn drive(
         &mut self,
         policy: Policy,
         until: Until,
-        progress: &mut dyn FnMut(u64),
+        progress: &mut dyn FnMut(u64) -> bool,
     ) -> Result<()> {
         let mut launch = policy.applied_to(self.launch_of(job::STEP));
         let most = match until {
@@ -228,8 +233,8 @@ impl Batch {
                 crate::stages::done("play the first step");
             }
             done += times;
-            progress(if launch.episode_limit == 0 { done } else { finished.into() });
-            if launch.episode_limit != 0 && finished as usize == self.envs {
+            let goes_on = progress(if launch.episode_limit == 0 { done } else { finished.into() });
+            if !goes_on || launch.episode_limit != 0 && finished as usize == self.envs {
                 break;
             }
             // When counting episodes, a long burst would mostly be spent after the last has ended.

@@ -4,7 +4,6 @@
 use std::sync::Arc;
 
 use ndarray::ArrayView2;
-use rayon::prelude::*;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::Batch;
@@ -183,10 +182,7 @@ impl Batch {
                 layout,
                 words: &words[sorted.partition_point(|other| other < env) * length..][..length],
             };
-            piece
-                .par_iter()
-                .map(|env| map(record(env)))
-                .collect::<Vec<_>>()
+            crate::threads::map(piece.iter().collect(), |env| map(record(env)))
                 .into_iter()
                 .for_each(&mut take);
         }

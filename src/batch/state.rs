@@ -7,6 +7,7 @@ use super::snapshot::Record;
 use crate::Result;
 use crate::bits::members;
 use crate::scenario::Scenario;
+use crate::scenario::fields::Dtype;
 use crate::scenario::layout::Header;
 use crate::scenario::layout::plane::*;
 use crate::scenario::rules::UNIT;
@@ -49,6 +50,38 @@ pub struct State {
     pub episode: Array1<u32>,
     /// Which network of the pool is in play.
     pub graph: Array1<u32>,
+}
+
+/// One of a state's arrays, as plain bytes.
+#[doc(hidden)]
+#[derive(serde::Serialize)]
+pub struct Array {
+    pub name: &'static str,
+    pub dtype: Dtype,
+    pub shape: Vec<usize>,
+    #[serde(skip)]
+    pub bytes: Vec<u8>,
+}
+
+impl State {
+    #[doc(hidden)]
+    pub fn into_arrays(self) -> Vec<Array> {
+        macro_rules! arrays {
+            ($($dtype:ident: $($name:ident)+;)+) => {
+                vec![$($(Array {
+                    name: stringify!($name),
+                    dtype: Dtype::$dtype,
+                    shape: self.$name.shape().to_vec(),
+                    bytes: bytemuck::cast_slice(&self.$name.into_raw_vec_and_offset().0).to_vec(),
+                }),+),+]
+            };
+        }
+        arrays! {
+            Bool: compromised seen isolated entry high_value target present attacked attacking;
+            Float32: vulnerability red_skill;
+            Int32: decoy_edges red_location zero_days step episode graph;
+        }
+    }
 }
 
 /// One environment: its header, nine flags and the vulnerability of each node, and its decoys.

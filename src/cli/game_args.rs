@@ -4,8 +4,13 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
+use super::output;
+use crate::batch::Until;
 use crate::game::parse_override;
-use crate::{Batch, Builder, GameMode, LoadOptions, Network, Observation, Result, RuleSet};
+use crate::{
+    Batch, Builder, Device, GameMode, LoadOptions, Network, Observation, Result, RuleSet,
+    StallLimits,
+};
 
 /// How a network's file is read.
 #[derive(clap::Args, Clone, Debug)]
@@ -67,7 +72,84 @@ pub struct GameArgs {
     pub read: ReadArgs,
 }
 
+/// How long a batch plays.
+#[derive(clap::Args, Clone, Debug)]
+pub struct Length {
+    /// Play this many steps in every environment [default: 1000]
+    #[arg(long, value_parser = clap::value_parser!(u64).range(1..=1 << 40))]
+    steps: Option<u64>,
+    /// Play exactly this many whole episodes in every environment
+    #[arg(long, conflicts_with = "steps", value_parser = clap::value_parser!(u32).range(1..))]
+    episodes: Option<u32>,
+}
+
+impl Length {
+    pub fn until(&self) -> Until {
+        self.episodes.map_or(Until::Steps(self.steps.unwrap_or(1000)), Until::Episodes)
+    }
+}
+
+#[derive(clap::Args, Clone, Debug)]
+#[command(next_help_heading = "The device")]
+pub struct DeviceArgs {
+    /// auto, gpu, software, cpu or an adapter's index; several with commas; or all
+    #[arg(long, default_value = "auto")]
+    device: String,
+    /// Report a rank or device that holds up a step this long [default: 60] [env: NETSIEGE_STALL_WARN]
+    #[arg(long, value_name = "SECONDS")]
+    stall_warn: Option<String>,
+    /// Stop when one holds up a step this long [default: never] [env: NETSIEGE_STALL_SHUTDOWN]
+    #[arg(long, value_name = "SECONDS")]
+    stall_shutdown: Option<String>,
+    /// Never check for stalls [env: NETSIEGE_NO_STALL_CHECK]
+    #[arg(long)]
+    no_stall_check: bool,
+}
+
+impl DeviceArgs {
+    pub fn devices(&self) -> Result<Vec<Device>> {
+        Device::parse_list(&self.device)
+    }
+
+    pub fn stall_limits(&self) -> Result<StallLimits> {
+        StallLimits::with_options(
+            self.stall_warn.as_deref(),
+            self.stall_shutdown.as_deref(),
+            self.no_stall_check,
+        )
+    }
+
+    /// Builds a batch, prints its warnings, and says so if `auto` found no GPU.
+    pub fn build(&self, builder: Builder) -> Result<Batch> {
+        self.build_with(builder, self.stall_limits()?)
+    }
+
+    pub fn build_with(&self, builder: Builder, limits: StallLimits) -> Result<Batch> {
+        let devices = self.devices()?;
+        let mut batch = builder.devices(devices.clone()).stall_limits(limits).build()?;
+        output::warnings(&batch.plan().warnings);
+        if devices == [Device::Auto] && batch.gpu_buffers().is_none() {
+            output::notice(
+                "No hardware GPU was found, so this runs on the CPU twin. --device gpu says what is missing.",
+            );
+        }
+        Ok(batch)
+    }
+}
+
+fn trimmed(names: Option<&[String]>) -> Option<Vec<String>> {
+    Some(names?.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect())
+}
+
 impl GameArgs {
+    pub fn entry(&self) -> Option<Vec<String>> {
+        trimmed(self.entry.as_deref())
+    }
+
+    pub fn high_value(&self) -> Option<Vec<String>> {
+        trimmed(self.high_value.as_deref())
+    }
+
     /// Loads the files.
     pub fn load(&self) -> Result<(Vec<Network>, GameMode)> {
         let overrides =
@@ -86,19 +168,8 @@ impl GameArgs {
             .rules(self.rules)
             .redraw_graphs(self.pool == Pool::Redraw)
             .observation(self.observation);
-        let trimmed = |names: &[String]| {
-            names
-                .iter()
-                .map(|name| name.trim().to_owned())
-                .filter(|name| !name.is_empty())
-                .collect::<Vec<_>>()
-        };
-        if let Some(names) = &self.entry {
-            builder = builder.entry(trimmed(names));
-        }
-        if let Some(names) = &self.high_value {
-            builder = builder.high_value(trimmed(names));
-        }
+        builder = self.entry().into_iter().fold(builder, Builder::entry);
+        builder = self.high_value().into_iter().fold(builder, Builder::high_value);
         self.seed.into_iter().fold(builder, Builder::seed)
     }
 }

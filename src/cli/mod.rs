@@ -1,10 +1,16 @@
 //! The command line. Each subcommand is a file with `Args` and `run`.
 
+mod bench;
 mod check;
 mod game_args;
 mod network;
 mod output;
+mod probe;
+mod record;
 mod run;
+#[cfg(target_os = "linux")]
+mod serve;
+mod view;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
@@ -26,16 +32,16 @@ struct Cli {
 
 /// Declares each subcommand's variant of `Command`, and the call of its `run`.
 macro_rules! subcommands {
-    ($($variant:ident => $module:ident,)*) => {
+    ($($(#[$only:meta])? $variant:ident => $module:ident,)*) => {
         #[derive(clap::Subcommand)]
         enum Command {
-            $($variant(Box<$module::Args>),)*
+            $($(#[$only])? $variant(Box<$module::Args>),)*
         }
 
         impl Command {
             fn run(self) -> Result<()> {
                 match self {
-                    $(Self::$variant(args) => $module::run(*args),)*
+                    $($(#[$only])? Self::$variant(args) => $module::run(*args),)*
                 }
             }
         }
@@ -47,6 +53,12 @@ subcommands! {
     Run => run,
     Check => check,
     Network => network,
+    Record => record,
+    #[cfg(target_os = "linux")]
+    Serve => serve,
+    View => view,
+    Bench => bench,
+    Probe => probe,
 }
 
 /// Runs a command line, whose first item is the program's name, and returns its exit status:

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use crate::{Batch, Device, Error, Result};
+pub(super) use crate::output::rate;
+use crate::{Error, Result};
 
 /// The name of standard output in an error.
 pub(super) const STDOUT: &str = "standard output";
@@ -59,24 +60,6 @@ pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> 
     })
 }
 
-/// A number with three digits, and k, M or G.
-pub fn rate(value: f64) -> String {
-    let units = [(1e9, " G"), (1e6, " M"), (1e3, " k")];
-    let (size, unit) = units.into_iter().find(|(size, _)| value >= *size).unwrap_or((1.0, ""));
-    let scaled = value / size;
-    format!("{scaled:.*}{unit}", usize::from(scaled < 100.0) + usize::from(scaled < 10.0))
-}
-
-/// Prints a new batch's warnings, and says so if `auto` found no GPU.
-pub fn announce(batch: &mut Batch, asked: Device) {
-    warnings(&batch.plan().warnings);
-    if asked == Device::Auto && batch.gpu_buffers().is_none() {
-        notice(
-            "No hardware GPU was found, so this runs on the CPU twin. --device gpu says what is missing.",
-        );
-    }
-}
-
 /// A bar on a terminal, and a line now and then in a log.
 pub struct Progress {
     bar: ProgressBar,
@@ -93,12 +76,14 @@ impl Progress {
         Self { bar: bar.with_message(unit), unit, last_line: Instant::now() }
     }
 
-    pub fn set(&mut self, done: u64) {
+    /// Returns true, for play to go on.
+    pub fn set(&mut self, done: u64) -> bool {
         self.bar.set_position(done);
         if self.bar.is_hidden() && self.last_line.elapsed() > Duration::from_secs(5) {
             self.last_line = Instant::now();
             notice(format_args!("{done}/{} {}", self.bar.length().unwrap_or(0), self.unit));
         }
+        true
     }
 }
 

@@ -5,10 +5,10 @@ use std::time::Instant;
 use indicatif::HumanCount;
 use serde_json::{Value, json};
 
-use super::game_args::{GameArgs, describe, largest};
+use super::game_args::{DeviceArgs, GameArgs, Length, describe, largest};
 use super::output;
 use crate::batch::Until;
-use crate::{AutoReset, Batch, Device, Policy, Result, Statistics, Variant};
+use crate::{AutoReset, Batch, Policy, Result, Statistics, Variant};
 
 /// Play a batch of games under built-in policies, and summarise the episodes
 #[derive(clap::Args)]
@@ -16,25 +16,20 @@ pub struct Args {
     /// The number of environments
     #[arg(long, default_value_t = 4096)]
     envs: usize,
-    /// Play this many steps in every environment [default: 1000]
-    #[arg(long, value_parser = clap::value_parser!(u64).range(1..=1 << 40))]
-    steps: Option<u64>,
-    /// Play exactly this many whole episodes in every environment
-    #[arg(long, conflicts_with = "steps", value_parser = clap::value_parser!(u32).range(1..))]
-    episodes: Option<u32>,
+    #[command(flatten)]
+    length: Length,
     /// random, constant:N, valid, or clean, guard or isolate with an optional :EPSILON. Repeat it
     /// to compare policies on the same seeds
     #[arg(long, default_value = "random")]
     policy: Vec<Policy>,
-    /// auto, gpu, software, cpu or an adapter's index
-    #[arg(long, default_value = "auto")]
-    device: Device,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
     /// The lanes that play one environment, for tuning
     #[arg(long, hide = true, value_parser = ["1", "8", "16", "32", "64", "96", "128", "192", "256"])]
     team: Option<String>,
+    #[command(flatten)]
+    device: DeviceArgs,
     #[command(flatten)]
     game: GameArgs,
 }
@@ -124,13 +119,9 @@ pub fn run(args: Args) -> Result<()> {
         global_planes: false,
         portable: false,
     });
-    let builder = args.game.builder(networks, game_mode).envs(args.envs).device(args.device);
-    let mut batch = builder
-        .autoreset(AutoReset::SameStep)
-        .final_observations(false)
-        .tuning(variant, None)
-        .build()?;
-    output::announce(&mut batch, args.device);
+    let builder = args.game.builder(networks, game_mode).envs(args.envs).tuning(variant, None);
+    let mut batch =
+        args.device.build(builder.autoreset(AutoReset::SameStep).final_observations(false))?;
     let actions = batch.plan().actions;
     if args
         .policy
@@ -142,7 +133,7 @@ pub fn run(args: Args) -> Result<()> {
             actions - 1
         )]);
     }
-    let until = args.episodes.map_or(Until::Steps(args.steps.unwrap_or(1000)), Until::Episodes);
+    let until = args.length.until();
     let played = args
         .policy
         .iter()

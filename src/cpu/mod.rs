@@ -25,7 +25,6 @@ use std::sync::Arc;
 pub(crate) use distance::furthest;
 pub(crate) use numbers::{from_three, from_two, to_two};
 pub(crate) use random::base_between;
-use rayon::prelude::*;
 
 use crate::backend::{Backend, Block, Rows};
 use crate::scenario::Scenario;
@@ -62,7 +61,7 @@ pub(crate) fn spare_memory() -> u64 {
 
 impl Cpu {
     pub fn new(scenario: Arc<Scenario>, first: u32, envs: usize) -> Result<Self> {
-        let name = format!("CPU ({} threads)", rayon::current_num_threads());
+        let name = format!("CPU ({} threads)", crate::threads::count());
         Error::unless_fits(
             &name,
             envs,
@@ -86,9 +85,9 @@ impl Cpu {
     }
 }
 
-/// A buffer that is about to be overwritten whole.
-fn overwritable(buffer: &mut Arc<Vec<u32>>) -> &mut [u32] {
-    if Arc::get_mut(buffer).is_none() {
+/// A buffer that is about to be overwritten, in part or whole.
+fn overwritable(buffer: &mut Arc<Vec<u32>>, whole: bool) -> &mut [u32] {
+    if whole && Arc::get_mut(buffer).is_none() {
         *buffer = vec![0; buffer.len()].into();
     }
     Arc::make_mut(buffer).as_mut_slice()
@@ -113,6 +112,9 @@ impl Task<'_> {
                 rows.each_mut().map(|rows| rows.next().unwrap_or_default());
             let (global_index, totals) =
                 (self.first + index as u32, &mut totals.as_chunks_mut::<TOTALS>().0[0]);
+            if !launch.covers(global_index) {
+                continue;
+            }
             let mut ports = step::Ports {
                 global_index,
                 action,
@@ -142,9 +144,9 @@ impl Backend for Cpu {
         let envs_a_task = (WORDS_A_TASK / words).max(envs / 1024).max(1);
         let buffers = [
             &mut self.records[..],
-            overwritable(&mut self.observations),
+            overwritable(&mut self.observations, launch.only_count == 0),
             &mut self.finals[..],
-            overwritable(&mut self.outcomes),
+            overwritable(&mut self.outcomes, launch.only_count == 0),
             Arc::make_mut(&mut self.totals).as_mut_slice(),
         ];
         let mut parts = buffers.map(|buffer| {
@@ -157,8 +159,7 @@ impl Backend for Cpu {
             buffers: parts.each_mut().map(|parts| parts.next().unwrap_or_default()),
         };
         let tasks: Vec<_> = self.actions.chunks(envs_a_task).enumerate().map(task).collect();
-        let statuses: Vec<_> =
-            tasks.into_par_iter().map(|task| task.run(scenario, &launch, times)).collect();
+        let statuses = crate::threads::map(tasks, |task| task.run(scenario, &launch, times));
         for status in statuses {
             self.status.negative_action |= status.negative_action;
             self.status.finished += status.finished;
@@ -207,7 +208,7 @@ impl Backend for Cpu {
     }
 
     fn clear_totals(&mut self) -> Result<()> {
-        overwritable(&mut self.totals).fill(0);
+        overwritable(&mut self.totals, true).fill(0);
         self.status.finished = 0;
         Ok(())
     }

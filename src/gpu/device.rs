@@ -9,6 +9,7 @@ use std::time::Duration;
 use pollster::block_on;
 
 use crate::input::choice;
+use crate::stall::{Inspector, StallLimits};
 use crate::{Error, Result};
 
 /// How long a device may stay silent before it counts as lost.
@@ -47,6 +48,21 @@ impl FromStr for Device {
     }
 }
 
+impl Device {
+    /// Reads devices separated by commas. `all` is every hardware GPU, or the CPU if there is none.
+    pub fn parse_list(text: &str) -> Result<Vec<Self>> {
+        if !text.trim().eq_ignore_ascii_case("all") {
+            return text.split(',').map(str::parse).collect();
+        }
+        let hardware = adapters()?.iter().filter(|adapter| !is_software(adapter)).count();
+        Ok(if hardware == 0 {
+            vec![Self::Auto]
+        } else {
+            (0..hardware).map(Self::Adapter).collect()
+        })
+    }
+}
+
 impl fmt::Display for Device {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -77,16 +93,19 @@ pub(crate) fn adapters() -> Result<Vec<wgpu::Adapter>> {
     Ok(adapters)
 }
 
-fn is_software(adapter: &wgpu::Adapter) -> bool {
+pub(crate) fn is_software(adapter: &wgpu::Adapter) -> bool {
     adapter.get_info().device_type == wgpu::DeviceType::Cpu
 }
 
 /// The adapter that `device` means, or `None` for the CPU twin.
 pub(crate) fn find(device: Device) -> Result<Option<wgpu::Adapter>> {
-    if device == Device::Cpu {
+    // A forked process can't ask the driver, but can know that its parent found no hardware.
+    static HAS_HARDWARE: OnceLock<bool> = OnceLock::new();
+    if device == Device::Cpu || device == Device::Auto && HAS_HARDWARE.get() == Some(&false) {
         return Ok(None);
     }
     let all = adapters()?;
+    HAS_HARDWARE.get_or_init(|| !all.iter().all(is_software));
     let found = match device {
         Device::Adapter(index) => all.get(index),
         _ => all.iter().find(|adapter| is_software(adapter) == (device == Device::Software)),
@@ -121,6 +140,9 @@ pub(crate) struct Context {
     pub adapter: wgpu::Adapter,
     pub name: String,
     pub is_software: bool,
+    pub stall: StallLimits,
+    /// Its place among the devices of a batch.
+    pub rank: usize,
     failure: Arc<OnceLock<String>>,
 }
 
@@ -154,7 +176,8 @@ impl Context {
                 format!("it was lost ({reason:?}) {message}").trim_end().to_owned()
             });
         });
-        Ok(Self { is_software: is_software(&adapter), device, queue, adapter, name, failure })
+        let (is_software, stall) = (is_software(&adapter), StallLimits::default());
+        Ok(Self { is_software, device, queue, adapter, name, stall, rank: 0, failure })
     }
 
     pub fn fail(&self, cause: impl ToString) -> Error {
@@ -180,13 +203,26 @@ impl Context {
         })
     }
 
-    pub fn wait(&self) -> Result<()> {
-        let wait = wgpu::PollType::Wait { submission_index: None, timeout: Some(PATIENCE) };
-        self.guard(|| self.device.poll(wait))?.map(drop).map_err(|cause| {
-            // Dropping the last handle of a queue waits for it, with no time limit.
-            std::mem::forget(self.queue.clone());
-            self.fail(cause)
-        })
+    /// Waits for all submissions. `waiting` names the buffers that are held up, should they stall.
+    pub fn wait(&self, waiting: &dyn Fn() -> Vec<String>) -> Result<()> {
+        let mut inspector = Inspector::new(self.stall);
+        let cause = loop {
+            let timeout = Some(inspector.patience().min(PATIENCE));
+            let wait = wgpu::PollType::Wait { submission_index: None, timeout };
+            match self.guard(|| self.device.poll(wait))? {
+                Ok(_) => return Ok(()),
+                Err(wgpu::PollError::Timeout) if inspector.waited() < PATIENCE => {}
+                Err(cause) => break self.fail(cause),
+            }
+            let what = format!("the work submitted to {}", self.name);
+            if let Err(cause) = inspector.check(&what, &[(self.rank, waiting())]) {
+                self.fail(&cause);
+                break cause;
+            }
+        };
+        // Dropping the last handle of a queue waits for it, with no time limit.
+        std::mem::forget(self.queue.clone());
+        Err(cause)
     }
 
     pub fn buffer(&self, bytes: u64, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
@@ -206,7 +242,7 @@ impl Context {
             self.guard(|| self.queue.write_buffer(buffer, offset + (index * PIECE) as u64, piece))?;
             if piece.len() == PIECE {
                 self.submit(|_| ())?;
-                self.wait()?;
+                self.wait(&|| vec!["an upload".to_owned()])?;
             }
         }
         Ok(())

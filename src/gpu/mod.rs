@@ -1,10 +1,17 @@
 //! The GPU back end: one dispatch of the fused kernel for each step.
 
+#[cfg(target_os = "linux")]
+pub(crate) mod cuda;
 pub(crate) mod device;
+#[cfg(target_os = "linux")]
+mod external;
 mod prune;
 mod shard;
+#[cfg(target_os = "linux")]
+pub(crate) mod sharing;
 mod source;
-mod transfer;
+pub(crate) mod timing;
+pub(crate) mod transfer;
 mod variant;
 mod vulkan;
 
@@ -23,13 +30,19 @@ use crate::scenario::Scenario;
 use crate::scenario::launch::{Launch, Status, policy};
 
 /// The steps in one submission, so that the device starts while the rest are being encoded.
-const STEPS_A_SUBMISSION: u32 = 32;
+const STEPS_A_SUBMISSION: usize = 32;
+/// A submission ends once it has played this many nodes, since desktop drivers kill long ones.
+const NODES_A_SUBMISSION: usize = 1 << 29;
 
 /// Choices that change no result.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Tuning {
     pub variant: Option<Variant>,
     pub largest_shard: Option<usize>,
+    /// Whether CUDA should be able to import the buffers.
+    pub exportable: bool,
+    pub stall: crate::StallLimits,
+    pub rank: usize,
 }
 
 pub(crate) struct Gpu {
@@ -44,7 +57,9 @@ pub(crate) struct Gpu {
     last_launch: Option<Launch>,
     status: Staging,
     pool: transfer::Pool,
-    context: Context,
+    #[cfg(target_os = "linux")]
+    export: Option<sharing::Export>,
+    pub context: Context,
 }
 
 /// The buffers of a run of environments, for a learner that shares the batch's device.
@@ -89,19 +104,28 @@ impl Gpu {
         envs: usize,
         tuning: Tuning,
     ) -> Result<Self> {
-        let context = Context::open(adapter)?;
+        let mut context = Context::open(adapter)?;
+        (context.stall, context.rank) = (tuning.stall, tuning.rank);
         crate::stages::done("open the device");
         let variant =
             tuning.variant.unwrap_or_else(|| Variant::choose(&scenario.layout, &context.device));
-        let allocate = |_, bytes| context.buffer(bytes, shard::STORAGE);
-        let buffers = Buffers::new(
-            &context,
-            &scenario,
-            variant,
-            envs,
-            tuning.largest_shard.unwrap_or(envs.next_multiple_of(32)),
-            allocate,
-        )?;
+        // Exported shards lie end to end, and each must start on a multiple of 256 bytes.
+        let granule = if tuning.exportable { 64 } else { variant.weave() };
+        let largest = tuning.largest_shard.unwrap_or(usize::MAX);
+        let size = shard::shard_size(&context, &scenario, variant, envs, largest, granule)?;
+        #[cfg(target_os = "linux")]
+        let export =
+            tuning.exportable.then(|| sharing::Export::new(&context, &scenario, envs)).flatten();
+        let allocate = |_rows, _first, bytes| {
+            #[cfg(target_os = "linux")]
+            if let Some(buffer) =
+                export.as_ref().and_then(|export| export.buffer(&context, _rows, _first, bytes))
+            {
+                return buffer;
+            }
+            context.buffer(bytes, shard::STORAGE)
+        };
+        let buffers = Buffers::new(&context, &scenario, variant, envs, size, allocate)?;
         let status = Staging::new(&context, size_of::<Status>() as u64)?;
         crate::stages::done(format_args!(
             "allocate {} shards for {variant:?}",
@@ -117,6 +141,8 @@ impl Gpu {
             last_launch: None,
             status,
             pool: Default::default(),
+            #[cfg(target_os = "linux")]
+            export,
             context,
         })
     }
@@ -167,14 +193,9 @@ impl Gpu {
         crate::stages::done("compile the kernel");
         Ok(self.kernel.insert((kernel, defenders)).0.clone())
     }
-}
 
-impl Backend for Gpu {
-    fn name(&self) -> &str {
-        &self.context.name
-    }
-
-    fn launch(&mut self, launch: Launch, times: u32) -> Result<()> {
+    /// Compiles the kernel and tells the shards what to do, where that has changed.
+    fn prepare(&mut self, launch: Launch) -> Result<wgpu::ComputePipeline> {
         let kernel = self.kernel(launch.policy >= policy::VALID)?;
         if self.last_launch.replace(launch) != Some(launch) {
             for shard in &self.buffers.shards {
@@ -187,22 +208,52 @@ impl Backend for Gpu {
                 self.context.write(&shard.launch, 0, bytemuck::bytes_of(&launch))?;
             }
         }
-        (0..times).step_by(STEPS_A_SUBMISSION as usize).try_for_each(|done| {
+        Ok(kernel)
+    }
+
+    fn dispatch(&self, pass: &mut wgpu::ComputePass, shard: &shard::Shard) {
+        pass.set_bind_group(0, &shard.bindings, &[]);
+        pass.dispatch_workgroups(
+            shard.envs.len().div_ceil(self.variant.envs_a_group()) as u32,
+            1,
+            1,
+        );
+    }
+
+    /// Submits a prepared kernel `times` times, calling `before_last` ahead of the last submission.
+    fn submit(
+        &self,
+        kernel: &wgpu::ComputePipeline,
+        times: u32,
+        before_last: impl Fn(),
+    ) -> Result<()> {
+        let shards = &self.buffers.shards;
+        let nodes = shards[0].envs.len() * self.scenario.layout.width as usize;
+        let at_once = (NODES_A_SUBMISSION / nodes).clamp(1, STEPS_A_SUBMISSION);
+        let all = times as usize * shards.len();
+        (0..all).step_by(at_once).try_for_each(|done| {
+            if done + at_once >= all {
+                before_last();
+            }
             self.context.submit(|encoder| {
                 let mut pass = encoder.begin_compute_pass(&Default::default());
-                pass.set_pipeline(&kernel);
-                for shard in
-                    (0..STEPS_A_SUBMISSION.min(times - done)).flat_map(|_| &self.buffers.shards)
-                {
-                    pass.set_bind_group(0, &shard.bindings, &[]);
-                    pass.dispatch_workgroups(
-                        shard.envs.len().div_ceil(self.variant.envs_a_group()) as u32,
-                        1,
-                        1,
-                    );
+                pass.set_pipeline(kernel);
+                for index in done..all.min(done + at_once) {
+                    self.dispatch(&mut pass, &shards[index % shards.len()]);
                 }
             })
         })
+    }
+}
+
+impl Backend for Gpu {
+    fn name(&self) -> &str {
+        &self.context.name
+    }
+
+    fn launch(&mut self, launch: Launch, times: u32) -> Result<()> {
+        let kernel = self.prepare(launch)?;
+        self.submit(&kernel, times, || ())
     }
 
     fn wait(&mut self) -> Result<Status> {

@@ -59,19 +59,19 @@ fn binding_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
 }
 
 /// The most environments in a shard, or an error if the batch does not fit the device.
-fn shard_size(
+fn most_in_a_shard(
     context: &Context,
     scenario: &Scenario,
     variant: Variant,
     envs: usize,
+    granule: usize,
 ) -> Result<usize> {
     let limits = context.device.limits();
     let binding = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 31);
     let scratch = variant.scratch_words(&scenario.layout);
     let widest = BOUND.iter().map(|rows| rows.words(scenario)).fold(scratch, usize::max);
     let shared = size_of_val(&scenario.tables.words[..]) as u64;
-    for (what, bytes) in
-        [("the graph", shared), ("one environment", 4 * (widest * variant.weave()) as u64)]
+    for (what, bytes) in [("the graph", shared), ("one environment", 4 * (widest * granule) as u64)]
     {
         if bytes > binding {
             let [bytes, binding] = [bytes, binding].map(indicatif::HumanBytes);
@@ -87,22 +87,33 @@ fn shard_size(
     Ok((binding as usize / (4 * widest)).min(by_dispatch))
 }
 
+/// The environments in each shard but the last, which is a multiple of `granule`.
+pub(super) fn shard_size(
+    context: &Context,
+    scenario: &Scenario,
+    variant: Variant,
+    envs: usize,
+    largest: usize,
+    granule: usize,
+) -> Result<usize> {
+    let most = (most_in_a_shard(context, scenario, variant, envs, granule)?.min(largest) / granule)
+        .max(1)
+        * granule;
+    // Equal shards, so that none is too small to fill the device.
+    Ok(envs.div_ceil(envs.div_ceil(most)).next_multiple_of(granule))
+}
+
 impl Buffers {
-    /// `allocate` makes a buffer of so many bytes for these rows.
+    /// `allocate` makes a buffer of so many bytes for these rows, from this environment on.
     pub fn new(
         context: &Context,
         scenario: &Scenario,
         variant: Variant,
         envs: usize,
-        largest_shard: usize,
-        mut allocate: impl FnMut(Rows, u64) -> Result<wgpu::Buffer>,
+        size: usize,
+        allocate: impl Fn(Rows, usize, u64) -> Result<wgpu::Buffer>,
     ) -> Result<Self> {
         let weave = variant.weave();
-        let most = (shard_size(context, scenario, variant, envs)?.min(largest_shard) / weave)
-            .max(1)
-            * weave;
-        // Equal shards, so that none is too small to fill the device.
-        let size = envs.div_ceil(envs.div_ceil(most)).next_multiple_of(weave);
         let upload = |bytes: &[u8]| -> Result<wgpu::Buffer> {
             let buffer = context.buffer(bytes.len() as u64, STORAGE)?;
             context.write(&buffer, 0, bytes).map(|()| buffer)
@@ -118,7 +129,7 @@ impl Buffers {
                 |words: usize| (4 * (words * envs.len().next_multiple_of(weave)) as u64).max(16);
             let rows = BOUND
                 .iter()
-                .map(|&rows| allocate(rows, bytes(rows.words(scenario))))
+                .map(|&rows| allocate(rows, first, bytes(rows.words(scenario))))
                 .collect::<Result<Vec<_>>>()?;
             let scratch =
                 context.buffer(bytes(variant.scratch_words(&scenario.layout)), STORAGE)?;

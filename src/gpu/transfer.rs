@@ -19,7 +19,7 @@ const SMALL_GAP: usize = 1 << 14;
 const PIECE: u64 = 64 << 20;
 
 /// Host memory that the device copies into. It can be read while `view` is there.
-pub(super) struct Staging {
+pub(crate) struct Staging {
     view: Option<wgpu::BufferView>,
     is_mapped: bool,
     buffer: wgpu::Buffer,
@@ -78,7 +78,11 @@ impl Drop for Lent {
 type Part<'a> = (&'a wgpu::Buffer, u64, u64);
 
 /// Fills each staging buffer with its parts, one after another, and waits until all can be read.
-pub(super) fn fetch(context: &Context, jobs: &mut [(&mut Staging, Vec<Part>)]) -> Result<()> {
+pub(crate) fn fetch(
+    context: &Context,
+    jobs: &mut [(&mut Staging, Vec<Part>)],
+    kinds: &[Rows],
+) -> Result<()> {
     context.submit(|encoder| {
         for (staging, parts) in jobs.iter_mut() {
             staging.view = None;
@@ -96,7 +100,8 @@ pub(super) fn fetch(context: &Context, jobs: &mut [(&mut Staging, Vec<Part>)]) -
     context.guard(|| {
         jobs.iter().for_each(|(staging, _)| staging.buffer.map_async(wgpu::MapMode::Read, .., drop))
     })?;
-    context.wait()?;
+    context
+        .wait(&|| kinds.iter().map(|rows| rows.name()).chain(["status".to_owned()]).collect())?;
     for (staging, _) in jobs {
         let view = context.guard(|| staging.buffer.get_mapped_range(..))?;
         staging.view = Some(view.map_err(|cause| context.fail(cause))?);
@@ -143,7 +148,7 @@ impl Gpu {
                 .map(|shard| (shard.buffer(*rows), 0, bytes(*rows, shard.envs.len())));
             jobs.push((staging, parts.collect()));
         }
-        fetch(&self.context, &mut jobs)?;
+        fetch(&self.context, &mut jobs, buffers)?;
         let status: Status = *bytemuck::from_bytes(bytemuck::cast_slice(&self.status.copy_out()));
         if status.cut_short != 0 {
             return Err(self.context.fail("its driver ends loops after 65,535 turns, which this game needs more than; use --device cpu"));
@@ -210,7 +215,7 @@ impl Gpu {
             );
             let parts: Vec<Part> = parts.collect();
             let mut staging = Staging::new(&self.context, parts.iter().map(|part| part.2).sum())?;
-            fetch(&self.context, &mut [(&mut staging, parts)])?;
+            fetch(&self.context, &mut [(&mut staging, parts)], &[rows])?;
             let unwoven = (weave > 1).then(|| transposed(staging.as_ref(), words, weave));
             let fetched = unwoven.as_deref().unwrap_or(staging.as_ref()).chunks(words);
             for (env, row) in piece.iter().cloned().flatten().zip(fetched) {

@@ -42,23 +42,24 @@ mod on_vulkan {
     use ash::{ext, khr, vk};
     use wgpu::hal::api::Vulkan;
 
-    /// Opens a device that can export semaphores, or returns `None` if this adapter can't.
+    /// Opens a device with the extensions for sharing, or returns `None` if this adapter has none.
     pub fn open(
         adapter: &wgpu::Adapter,
         descriptor: &wgpu::DeviceDescriptor,
     ) -> Option<super::Opened> {
         // SAFETY: the adapter is only queried and opened, never destroyed.
         let hal = unsafe { adapter.as_hal::<Vulkan>() }?;
-        if !hal.physical_device_capabilities().supports_extension(khr::external_semaphore_fd::NAME)
-        {
+        let mut extra = vec![khr::external_semaphore_fd::NAME, ext::external_memory_host::NAME];
+        extra.retain(|name| hal.physical_device_capabilities().supports_extension(name));
+        if extra.is_empty() {
             return None;
         }
         let wgpu::DeviceDescriptor { required_features, required_limits, memory_hints, .. } =
             descriptor;
-        // SAFETY: the features and limits are the adapter's own, and the one extension added is supported.
+        // SAFETY: the features and limits are the adapter's own, and the extensions added are supported.
         let opened = unsafe {
             let extend = Box::new(|args: wgpu::hal::vulkan::CreateDeviceCallbackArgs| {
-                args.extensions.push(khr::external_semaphore_fd::NAME)
+                args.extensions.extend(extra)
             });
             hal.open_with_callback(*required_features, required_limits, memory_hints, Some(extend))
         };

@@ -91,6 +91,15 @@ fn each_draft(
     take(formats::read(path, entry)?, options.directed)
 }
 
+/// The files that a specification reads. A generator has none.
+pub(crate) fn files_of(spec: &str, options: &LoadOptions) -> Result<Vec<PathBuf>> {
+    match split_entry(spec).0 {
+        path if path.is_file() => Ok(vec![path.to_owned()]),
+        path if path.is_dir() && !generators::exists(spec) => files_in(path, options),
+        _ => Ok(Vec::new()),
+    }
+}
+
 fn files_in(folder: &Path, options: &LoadOptions) -> Result<Vec<PathBuf>> {
     let table = options.node_table.as_ref().and_then(|table| table.canonicalize().ok());
     let mut files = Vec::new();

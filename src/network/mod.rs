@@ -13,9 +13,10 @@ mod spectrum;
 use std::sync::Arc;
 
 pub(crate) use formats::write::save;
-pub(crate) use generators::Dice;
+pub(crate) use generators::{Dice, takes_a_size};
 pub(crate) use links::Links;
 pub use load::LoadOptions;
+pub(crate) use load::files_of;
 pub(crate) use placement::{EntryPreference, HighValuePreference, Placement};
 pub use spectrum::Spectrum;
 

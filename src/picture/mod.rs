@@ -1,6 +1,7 @@
 //! Pictures of networks, as lists of shapes that become SVG or pixels.
 
 mod network;
+mod state;
 
 use std::io::{self, Write};
 use std::path::Path;

@@ -22,6 +22,21 @@ pub(crate) struct Launch {
     pub reseed: u32,
     /// 1. The compiler can't know that, so a loop of this length shows whether loops still run.
     pub one: u32,
+    /// With a count, only so many environments take part, from the global index `only_first` on.
+    pub only_first: u32,
+    pub only_count: u32,
+    /// For timing: the kernel leaves after this many [`STAGES`], unless it is 0.
+    pub last_stage: u32,
+    pub spare: u32,
+}
+
+/// The stages of the kernel, in order.
+pub(crate) const STAGES: [&str; 6] = ["load", "red", "blue", "reset", "observe", "store"];
+
+impl Launch {
+    pub fn covers(&self, global_index: u32) -> bool {
+        self.only_count == 0 || global_index.wrapping_sub(self.only_first) < self.only_count
+    }
 }
 
 pub(crate) mod job {

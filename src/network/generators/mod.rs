@@ -118,6 +118,13 @@ pub(super) fn exists(spec: &str) -> bool {
     find(spec).is_some()
 }
 
+/// Whether this is a generator that has a size, and leaves it open.
+pub(crate) fn takes_a_size(spec: &str) -> Result<bool> {
+    let Some(generator) = find(spec) else { return Ok(false) };
+    parse(spec, generator)?;
+    Ok(generator.keys.contains(&NODES) && !spec.to_lowercase().contains("nodes"))
+}
+
 pub(super) fn unknown(spec: &str) -> Error {
     let names: Vec<_> = GENERATORS.iter().map(|generator| generator.name).collect();
     let cause =

@@ -1,0 +1,72 @@
+//! A batch's description, for learners that are not linked with it: Python and ring clients.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::{AutoReset, Batch};
+use crate::scenario::fields::Fields;
+use crate::scenario::rules::{ActionKind, NONE};
+
+/// `docs/serving.md` documents its keys.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct About {
+    pub(crate) device: String,
+    pub(crate) envs: usize,
+    pub(crate) nodes: usize,
+    pub(crate) slots: usize,
+    pub(crate) networks: usize,
+    pub(crate) max_steps: u32,
+    pub(crate) observation: String,
+    pub(crate) autoreset: AutoReset,
+    pub(crate) actions: usize,
+    /// For each kind that is on: its first number, the step between its numbers, and their count.
+    pub(crate) numbering: IndexMap<ActionKind, [u32; 3]>,
+    /// Each node's place among the node actions, where that is not its own number.
+    pub(crate) node_ranks: Vec<u32>,
+    pub(crate) shows_links: bool,
+    #[serde(flatten)]
+    pub(crate) fields: Fields,
+}
+
+impl Batch {
+    #[doc(hidden)]
+    pub fn about(&self) -> About {
+        let plan = self.plan();
+        let numbered = |&kind: &ActionKind| Some((kind, self.numbering(kind)?));
+        About {
+            device: self.device_name().to_owned(),
+            envs: self.envs,
+            nodes: plan.nodes,
+            slots: plan.slots,
+            networks: self.networks().len(),
+            max_steps: plan.max_steps,
+            observation: self.layout().observation.to_string(),
+            autoreset: self.autoreset,
+            actions: plan.actions,
+            numbering: ActionKind::ALL.iter().filter_map(numbered).collect(),
+            node_ranks: self.node_ranks().to_vec(),
+            shows_links: self.game.scenario.rules.shown.show_links,
+            fields: (*self.game.fields).clone(),
+        }
+    }
+
+    pub(super) fn numbering(&self, kind: ActionKind) -> Option<[u32; 3]> {
+        let layout = self.layout();
+        let places = if layout.focus > 0 { layout.focus } else { layout.width };
+        self.game.scenario.rules.blue.has(kind).then(|| match kind {
+            ActionKind::Scan => [layout.decoy_actions, 0, 1],
+            ActionKind::DoNothing => [layout.plain_actions - 1, 0, 1],
+            ActionKind::PlaceDecoy if layout.focus == 0 => [0, 1, layout.decoy_actions],
+            _ => [layout.node_action(kind, 0), layout.kinds_a_node, places],
+        })
+    }
+
+    /// In a pool, these are the first network's.
+    pub(super) fn node_ranks(&self) -> &[u32] {
+        let tables = &self.game.scenario.tables;
+        match tables.graphs[0] {
+            graph if graph.node_ranks == NONE => &[],
+            graph => &tables.words[graph.node_ranks as usize..][..graph.nodes as usize],
+        }
+    }
+}

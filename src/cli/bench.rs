@@ -1,0 +1,169 @@
+//! `netsiege bench`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::game_args::{DeviceArgs, largest};
+use super::output;
+use crate::game::parse_override;
+use crate::measure::point::{Limit, Output};
+use crate::measure::report::HEADINGS;
+use crate::measure::sweep::{self, Case, Point, Sweep};
+use crate::{Batch, Error, GameMode, Network, Observation, Result, RuleSet};
+
+/// Sweep network sizes, batch sizes, topologies, game modes and output paths, and find the bottlenecks
+#[derive(clap::Args)]
+pub struct Args {
+    /// The sizes of generated networks
+    #[arg(long, value_delimiter = ',', default_value = "18,100,1000,9000,100000,1000000")]
+    nodes: Vec<usize>,
+    /// The batch sizes [default: three that suit each network and the device]
+    #[arg(long, value_delimiter = ',')]
+    envs: Vec<usize>,
+    /// A generator without its nodes=, or any network, which keeps its own size. Repeatable
+    #[arg(long, visible_alias = "network", value_name = "SPEC", default_value = "watts-strogatz")]
+    topology: Vec<String>,
+    /// Repeatable
+    #[arg(long, value_name = "SPEC", default_value = "default")]
+    game_mode: Vec<String>,
+    /// Change a setting of every game mode. Repeatable
+    #[arg(long, value_name = "PATH=VALUE")]
+    set: Vec<String>,
+    /// yt2, yt1 or corrected
+    #[arg(long, default_value = "yt2")]
+    rules: RuleSet,
+    /// packed, yt, nodes or focus:K
+    #[arg(long, default_value = "packed")]
+    observation: Observation,
+    /// Where the observations go
+    #[arg(long, value_enum, value_delimiter = ',', default_value = "device,host")]
+    output: Vec<Output>,
+    /// The steps of each of a point's three runs
+    #[arg(long, default_value_t = 1000, value_parser = clap::value_parser!(u64).range(1..))]
+    steps: u64,
+    /// A run stops early after this long
+    #[arg(long, default_value_t = 0.1)]
+    seconds: f64,
+    /// Write an .html report with plots, or the .json. Repeatable
+    #[arg(long, value_name = "FILE")]
+    out: Vec<PathBuf>,
+    /// Show the changes since an earlier sweep's JSON
+    #[arg(long, value_name = "FILE.json")]
+    compare: Option<PathBuf>,
+    /// Add the results of `python -m netsiege.collectives` to the report
+    #[arg(long, value_name = "FILE.json")]
+    collectives: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    device: DeviceArgs,
+}
+
+impl Args {
+    /// Each specification to load, with the topology that it belongs to and any size asked of it.
+    fn networks(&self) -> Result<Vec<(&String, String, Option<usize>)>> {
+        let mut all = Vec::new();
+        for topology in &self.topology {
+            if crate::network::takes_a_size(topology)? {
+                let joint = if topology.contains(':') { ',' } else { ':' };
+                all.extend(self.nodes.iter().map(|&nodes| {
+                    (topology, format!("{topology}{joint}nodes={nodes}"), Some(nodes))
+                }));
+            } else {
+                all.push((topology, topology.clone(), None));
+            }
+        }
+        Ok(all)
+    }
+
+    fn batch_sizes(&self, nodes: usize, on_gpu: bool) -> Vec<usize> {
+        let totals: [usize; 3] =
+            if on_gpu { [1 << 23, 1 << 25, 1 << 27] } else { [1 << 16, 1 << 18, 1 << 20] };
+        let mut sizes =
+            totals.map(|total| (total / nodes.max(64)).next_power_of_two().max(2)).to_vec();
+        sizes.dedup();
+        if self.envs.is_empty() { sizes } else { self.envs.clone() }
+    }
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let time = Duration::try_from_secs_f64(args.seconds)
+        .map_err(|cause| Error::input("--seconds", cause))?;
+    let overrides = args.set.iter().map(|text| parse_override(text)).collect::<Result<Vec<_>>>()?;
+    let modes = args
+        .game_mode
+        .iter()
+        .map(|spec| GameMode::load(spec)?.with_overrides(overrides.clone()))
+        .collect::<Result<Vec<_>>>()?;
+    let earlier = args.compare.as_deref().map(Sweep::read).transpose()?;
+    let mut sweep = Sweep::new();
+    sweep.collectives = args
+        .collectives
+        .as_deref()
+        .map(|path| sweep::read(path, "netsiege-collectives"))
+        .transpose()?;
+    let devices = args.device.devices()?;
+    let adapters = devices
+        .iter()
+        .map(|&device| crate::gpu::device::find(device))
+        .collect::<Result<Vec<_>>>()?;
+    let on_gpu = adapters.iter().flatten().any(|adapter| !crate::gpu::device::is_software(adapter));
+    let builder = Batch::builder()
+        .devices(devices)
+        .stall_limits(args.device.stall_limits()?)
+        .rules(args.rules)
+        .observation(args.observation);
+    let specs = args.networks()?;
+    let mut progress = output::Progress::new(specs.len() as u64, "networks");
+    for (done, (topology, spec, size)) in (1..).zip(specs) {
+        let networks = Network::load_pool(&[spec], &Default::default());
+        let (nodes, networks) = match size {
+            Some(nodes) => (nodes, networks),
+            None => networks.map(|networks| (largest(&networks).0, Ok(networks)))?,
+        };
+        for (mode, name) in modes.iter().zip(&args.game_mode) {
+            let case = |&output: &Output| Case {
+                topology: topology.clone(),
+                game_mode: name.clone(),
+                nodes,
+                output,
+            };
+            let (cases, limit): (Vec<_>, _) =
+                (args.output.iter().map(case).collect(), Limit { steps: args.steps, time });
+            for envs in args.batch_sizes(nodes, on_gpu) {
+                sweep.measure(
+                    builder.clone().game_mode(mode.clone()),
+                    &networks,
+                    envs,
+                    &cases,
+                    limit,
+                )?;
+            }
+        }
+        progress.set(done);
+    }
+    drop(progress);
+    if let Some(earlier) = &earlier {
+        sweep.compare(earlier);
+        let count = |test: fn(&&Point) -> bool| sweep.points.iter().filter(test).count();
+        let (regressed, compared) =
+            (count(|point| point.regressed), count(|point| point.change.is_some()));
+        output::notice(format_args!(
+            "{regressed} of {compared} comparable points have regressed since the sweep on {}",
+            earlier.device
+        ));
+    }
+    if args.json {
+        output::json(&sweep)?;
+    } else {
+        output::text(sweep.headline())?;
+        output::table(&HEADINGS, sweep.points.iter().map(Point::cells))?;
+    }
+    args.out.iter().try_for_each(|path| match path.extension() {
+        Some(extension) if extension.eq_ignore_ascii_case("json") => {
+            crate::output::replace(path, |out| Ok(serde_json::to_writer_pretty(out, &sweep)?))
+        }
+        _ => sweep.save_report(path),
+    })
+}

@@ -1,0 +1,229 @@
+//! Vulkan memory that crosses the device's border: exported as a file descriptor, or imported
+//! from the host. wgpu has no calls for either.
+#![allow(unsafe_code)]
+
+use std::os::fd::{FromRawFd, OwnedFd};
+use std::sync::Arc;
+
+use ash::prelude::VkResult;
+use ash::{ext, khr, vk};
+use memmap2::MmapRaw;
+use wgpu::hal::api::Vulkan;
+
+use super::shard::STORAGE;
+
+const AS_FD: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
+const FROM_HOST: vk::ExternalMemoryHandleTypeFlags =
+    vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
+const SEMAPHORE_FD: vk::ExternalSemaphoreHandleTypeFlags =
+    vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD;
+const UNSUPPORTED: vk::Result = vk::Result::ERROR_FEATURE_NOT_PRESENT;
+
+/// One allocation, and the timeline semaphore that goes with it if it is exported.
+///
+/// Each buffer in it holds a reference, which wgpu drops when the device has finished with that
+/// buffer and is itself still alive. Any other holder must hold the device too, and drop it later.
+pub(super) struct Memory {
+    instance: ash::Instance,
+    device: ash::Device,
+    kind: vk::ExternalMemoryHandleTypeFlags,
+    memory: vk::DeviceMemory,
+    semaphore: vk::Semaphore,
+    bytes: u64,
+    _host: Option<Arc<MmapRaw>>,
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        // SAFETY: see the type. Null handles are allowed here, and the semaphore is only ever used
+        // by submissions that use the buffers too.
+        unsafe {
+            self.device.destroy_semaphore(self.semaphore, None);
+            self.device.free_memory(self.memory, None);
+        }
+    }
+}
+
+/// The UUID by which CUDA knows this adapter.
+pub(super) fn uuid(adapter: &wgpu::Adapter) -> Option<[u8; 16]> {
+    // SAFETY: the adapter is only queried.
+    let hal = unsafe { adapter.as_hal::<Vulkan>() }?;
+    let instance = Some(hal.shared_instance())
+        .filter(|instance| instance.instance_api_version() >= vk::API_VERSION_1_1)?;
+    let mut ids = vk::PhysicalDeviceIDProperties::default();
+    let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut ids);
+    // SAFETY: the call and the chained structure are core in Vulkan 1.1.
+    unsafe {
+        instance
+            .raw_instance()
+            .get_physical_device_properties2(hal.raw_physical_device(), &mut properties)
+    };
+    Some(ids.device_uuid)
+}
+
+impl Memory {
+    /// A `Memory` with nothing in it yet, and the first type of memory among `types` that has `flags`.
+    fn start(
+        device: &wgpu::Device,
+        kind: vk::ExternalMemoryHandleTypeFlags,
+        extensions: &[&std::ffi::CStr],
+        bytes: u64,
+    ) -> VkResult<(Self, impl Fn(&Self, u32, vk::MemoryPropertyFlags) -> VkResult<u32> + use<>)>
+    {
+        // SAFETY: the device's handles are cloned, and never destroyed by us.
+        let hal = unsafe { device.as_hal::<Vulkan>() }.ok_or(UNSUPPORTED)?;
+        if !extensions.iter().all(|name| hal.enabled_device_extensions().contains(name)) {
+            return Err(UNSUPPORTED);
+        }
+        let instance = hal.shared_instance().raw_instance().clone();
+        // SAFETY: a query of a live device.
+        let heaps =
+            unsafe { instance.get_physical_device_memory_properties(hal.raw_physical_device()) };
+        let choose = move |memory: &Self, types: u32, flags| {
+            let (probe, needs) = memory.raw_buffer(256)?;
+            // SAFETY: it was made just now, and nothing has used it.
+            unsafe { memory.device.destroy_buffer(probe, None) };
+            let fits = |&index: &u32| {
+                (types & needs.memory_type_bits) >> index & 1 == 1
+                    && heaps.memory_types[index as usize].property_flags.contains(flags)
+            };
+            (0..heaps.memory_type_count)
+                .find(fits)
+                .filter(|_| needs.alignment <= 256)
+                .ok_or(UNSUPPORTED)
+        };
+        let (device, memory, semaphore) =
+            (hal.raw_device().clone(), Default::default(), Default::default());
+        Ok((Self { instance, device, kind, memory, semaphore, bytes, _host: None }, choose))
+    }
+
+    fn raw_buffer(&self, bytes: u64) -> VkResult<(vk::Buffer, vk::MemoryRequirements)> {
+        use vk::BufferUsageFlags as Usage;
+        let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(self.kind);
+        let usage = Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
+        let info =
+            vk::BufferCreateInfo::default().size(bytes).usage(usage).push_next(&mut external);
+        // SAFETY: the description is complete, and `start` checked the handle type's extension.
+        unsafe {
+            let buffer = self.device.create_buffer(&info, None)?;
+            Ok((buffer, self.device.get_buffer_memory_requirements(buffer)))
+        }
+    }
+
+    /// The device's own memory, which another API or process can import.
+    pub fn exportable(device: &wgpu::Device, bytes: u64) -> VkResult<Arc<Self>> {
+        let extensions = [khr::external_memory_fd::NAME, khr::external_semaphore_fd::NAME];
+        let (mut memory, choose) = Self::start(device, AS_FD, &extensions, bytes)?;
+        let index = choose(&memory, u32::MAX, vk::MemoryPropertyFlags::DEVICE_LOCAL)?;
+        let mut export = vk::ExportMemoryAllocateInfo::default().handle_types(AS_FD);
+        let allocation =
+            vk::MemoryAllocateInfo::default().allocation_size(bytes).memory_type_index(index);
+        let mut timeline =
+            vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        let mut shared = vk::ExportSemaphoreCreateInfo::default().handle_types(SEMAPHORE_FD);
+        let semaphore =
+            vk::SemaphoreCreateInfo::default().push_next(&mut timeline).push_next(&mut shared);
+        // SAFETY: both extensions are on. Only NVIDIA's drivers are asked, on which wgpu switches
+        // timeline semaphores on.
+        unsafe {
+            memory.memory =
+                memory.device.allocate_memory(&allocation.push_next(&mut export), None)?;
+            memory.semaphore = memory.device.create_semaphore(&semaphore, None)?;
+        }
+        Ok(Arc::new(memory))
+    }
+
+    /// Host memory that the device can copy into. Its length is a multiple of 64 KiB.
+    pub fn imported(device: &wgpu::Device, host: Arc<MmapRaw>) -> VkResult<Arc<Self>> {
+        let (bytes, pointer) = (host.len() as u64, host.as_mut_ptr().cast());
+        let (mut memory, choose) =
+            Self::start(device, FROM_HOST, &[ext::external_memory_host::NAME], bytes)?;
+        let calls = ext::external_memory_host::Device::new(&memory.instance, &memory.device);
+        let mut allowed = vk::MemoryHostPointerPropertiesEXT::default();
+        let mut import = vk::ImportMemoryHostPointerInfoEXT::default()
+            .handle_type(FROM_HOST)
+            .host_pointer(pointer);
+        memory._host = Some(host);
+        // SAFETY: the extension is on, the mapping is whole pages, and it now outlives the allocation.
+        unsafe {
+            (calls.fp().get_memory_host_pointer_properties_ext)(
+                calls.device(),
+                FROM_HOST,
+                pointer,
+                &mut allowed,
+            )
+            .result()?;
+            let index =
+                choose(&memory, allowed.memory_type_bits, vk::MemoryPropertyFlags::HOST_COHERENT)?;
+            let allocation =
+                vk::MemoryAllocateInfo::default().allocation_size(bytes).memory_type_index(index);
+            memory.memory =
+                memory.device.allocate_memory(&allocation.push_next(&mut import), None)?;
+        }
+        Ok(Arc::new(memory))
+    }
+
+    /// A part of the allocation, as a buffer of `device`, which is the one that made it.
+    pub fn buffer(
+        self: &Arc<Self>,
+        device: &wgpu::Device,
+        offset: u64,
+        size: u64,
+    ) -> VkResult<wgpu::Buffer> {
+        let ((raw, needs), memory) = (self.raw_buffer(size)?, self.clone());
+        // SAFETY: wgpu calls this once, when nothing uses the buffer any more.
+        let destroy = move || unsafe { memory.device.destroy_buffer(raw, None) };
+        let fits = offset.is_multiple_of(needs.alignment) && offset + needs.size <= self.bytes;
+        // SAFETY: the range is aligned and inside an allocation of a type that such buffers accept.
+        let bound =
+            fits.then(|| unsafe { self.device.bind_buffer_memory(raw, self.memory, offset) });
+        if let Err(cause) = bound.unwrap_or(Err(UNSUPPORTED)) {
+            destroy();
+            return Err(cause);
+        }
+        let descriptor =
+            wgpu::BufferDescriptor { label: None, size, usage: STORAGE, mapped_at_creation: false };
+        // SAFETY: it is this device's buffer, with this size and usage. Its words are plain integers.
+        Ok(unsafe {
+            let hal = wgpu::hal::vulkan::Buffer::from_raw_externally_owned(raw, Box::new(destroy));
+            device.create_buffer_from_hal::<Vulkan>(hal, &descriptor)
+        })
+    }
+
+    /// New descriptors of an exportable allocation and of its semaphore.
+    pub fn descriptors(&self) -> VkResult<[OwnedFd; 2]> {
+        let memory = vk::MemoryGetFdInfoKHR::default().memory(self.memory).handle_type(AS_FD);
+        let semaphore = vk::SemaphoreGetFdInfoKHR::default()
+            .semaphore(self.semaphore)
+            .handle_type(SEMAPHORE_FD);
+        let (instance, device) = (&self.instance, &self.device);
+        // SAFETY: both were made exportable in this way, and each call gives us a new descriptor.
+        unsafe {
+            Ok([
+                OwnedFd::from_raw_fd(
+                    khr::external_memory_fd::Device::new(instance, device)
+                        .get_memory_fd(&memory)?,
+                ),
+                OwnedFd::from_raw_fd(
+                    khr::external_semaphore_fd::Device::new(instance, device)
+                        .get_semaphore_fd(&semaphore)?,
+                ),
+            ])
+        }
+    }
+
+    /// Makes the next submission wait until the semaphore reaches `value`, or raise it to that.
+    pub fn fence_next(&self, queue: &wgpu::Queue, value: u64, waits: bool) {
+        // SAFETY: the queue is only given a semaphore of its own device.
+        let Some(hal) = (unsafe { queue.as_hal::<Vulkan>() }) else { return };
+        if waits {
+            hal.add_wait_semaphore(
+                self.semaphore,
+                Some(value),
+                vk::PipelineStageFlags::ALL_COMMANDS,
+            );
+        } else {
+            hal.add_signal_semaphore(self.semaphore, Some(value));
+        }
+    }
+}

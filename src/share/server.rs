@@ -1,0 +1,381 @@
+//! The server's side: it steps the batch once every rank has delivered its actions.
+
+use std::convert::Infallible;
+use std::ops::Range;
+use std::os::fd::OwnedFd;
+use std::time::Duration;
+
+use rustix::net;
+
+use super::Memory;
+use super::wire::{self, Reply, Request, Slot, VERSION, Welcome};
+use crate::backend::{Delivery, Rows};
+use crate::scenario::launch::Status;
+use crate::stall::{Inspector, StallLimits};
+use crate::{Batch, Error, Result};
+
+const SLOTS: usize = 4;
+/// Beyond this many connections that have not attached, the oldest is closed.
+const MOST_STRANGERS: usize = 64;
+
+struct Seat {
+    socket: OwnedFd,
+    memory: Memory,
+    /// Empty for a rank that takes the GPU's own buffers.
+    ring: Vec<Slot>,
+    /// The slot of a step that it has asked for.
+    waiting: Option<usize>,
+}
+
+struct Rank {
+    envs: Range<usize>,
+    seat: Option<Seat>,
+    /// It said that it was leaving, so steps don't wait for it.
+    has_left: bool,
+}
+
+impl Rank {
+    fn waiting(&self) -> Option<usize> {
+        self.seat.as_ref()?.waiting
+    }
+}
+
+pub(crate) struct Server {
+    listener: OwnedFd,
+    strangers: Vec<OwnedFd>,
+    ranks: Vec<Rank>,
+    limits: StallLimits,
+    /// It runs while some ranks wait for others.
+    inspector: Option<Inspector>,
+    steps: u64,
+    batch: Batch,
+}
+
+fn refusal(cause: impl ToString) -> Error {
+    Error::Ring(cause.to_string())
+}
+
+fn read_request(socket: &OwnedFd) -> Option<Result<Request>> {
+    let (bytes, _) = wire::receive(socket, 1024)?;
+    Some(
+        serde_json::from_slice(&bytes)
+            .map_err(|cause| refusal(format!("that is no request: {cause}"))),
+    )
+}
+
+/// A client that can't be written to shows as closed when it is next read.
+fn reply(socket: &OwnedFd, reply: &Reply, files: &[OwnedFd]) {
+    if wire::send(socket, reply, files).is_err() {
+        let _ = net::shutdown(socket, net::Shutdown::Both);
+    }
+}
+
+impl Server {
+    pub fn new(name: &str, batch: Batch, ranks: usize, limits: StallLimits) -> Result<Self> {
+        let (address, envs) = (wire::address(name)?, batch.envs());
+        if !(1..=envs.min(512)).contains(&ranks) {
+            return Err(Error::input(
+                "--ranks",
+                "it must be from 1 to 512, and no more than --envs",
+            ));
+        }
+        let listen = || -> std::io::Result<OwnedFd> {
+            let listener = wire::socket()?;
+            net::bind(&listener, &address)?;
+            net::listen(&listener, 512)?;
+            rustix::io::ioctl_fionbio(&listener, true)?;
+            Ok(listener)
+        };
+        let listener = listen().map_err(|cause| {
+            refusal(format!("can't serve as {name:?}; choose another --name: {cause}"))
+        })?;
+        let rank = |rank| Rank {
+            envs: rank * envs / ranks..(rank + 1) * envs / ranks,
+            seat: None,
+            has_left: false,
+        };
+        let ranks = (0..ranks).map(rank).collect();
+        Ok(Self {
+            listener,
+            strangers: Vec::new(),
+            ranks,
+            limits,
+            inspector: None,
+            steps: 0,
+            batch,
+        })
+    }
+
+    /// Serves until the device fails or a stall passes its limit, and then tells every client why.
+    pub fn run(mut self) -> Result<Infallible> {
+        let error = loop {
+            if let Err(error) = self.turn() {
+                break error;
+            }
+        };
+        let last_words = Reply::Error(format!("the server stopped: {error}"));
+        self.ranks
+            .iter()
+            .filter_map(|rank| rank.seat.as_ref())
+            .for_each(|seat| reply(&seat.socket, &last_words, &[]));
+        Err(error)
+    }
+
+    fn turn(&mut self) -> Result<()> {
+        let seated: Vec<_> =
+            (0..self.ranks.len()).filter(|&rank| self.ranks[rank].seat.is_some()).collect();
+        let seats = self.ranks.iter().filter_map(|rank| Some(&rank.seat.as_ref()?.socket));
+        let patience = self.inspector.as_ref().map_or(Duration::MAX, Inspector::patience);
+        let mut ready =
+            wire::readable(seats.chain(&self.strangers).chain([&self.listener]), patience)
+                .into_iter();
+        for rank in seated {
+            if ready.next() == Some(true) {
+                self.hear(rank)?;
+            }
+        }
+        for socket in std::mem::take(&mut self.strangers) {
+            if ready.next() == Some(true) {
+                self.greet(socket)
+            } else {
+                self.strangers.push(socket)
+            }
+        }
+        if let Some(Ok(socket)) = (ready.next() == Some(true))
+            .then(|| net::accept_with(&self.listener, net::SocketFlags::CLOEXEC))
+        {
+            self.strangers.extend(wire::is_same_user(&socket).then_some(socket));
+            self.strangers.drain(..self.strangers.len().saturating_sub(MOST_STRANGERS));
+        }
+        self.step_or_inspect()
+    }
+
+    fn greet(&mut self, socket: OwnedFd) {
+        let Some(request) = read_request(&socket) else { return };
+        match request.and_then(|request| self.welcome(request)) {
+            Ok((rank, memory, files, welcome)) => {
+                let ring = welcome.ring.clone();
+                reply(&socket, &Reply::Welcome(Box::new(welcome)), &files);
+                self.ranks[rank].seat = Some(Seat { socket, memory, ring, waiting: None });
+                self.ranks[rank].has_left = false;
+                crate::stages::done(format_args!("attach rank {rank}"));
+            }
+            Err(error) => reply(&socket, &Reply::Error(error.to_string()), &[]),
+        }
+    }
+
+    fn welcome(&mut self, request: Request) -> Result<(usize, Memory, Vec<OwnedFd>, Welcome)> {
+        let Request::Attach { version: VERSION, rank, cuda } = request else {
+            return Err(refusal(format!(
+                "the first request must be attach, with version {VERSION}"
+            )));
+        };
+        let envs = match self.ranks.get(rank) {
+            None => {
+                return Err(refusal(format!(
+                    "there is no rank {rank}; the last is {}",
+                    self.ranks.len() - 1
+                )));
+            }
+            Some(Rank { seat: Some(_), .. }) => {
+                return Err(refusal(format!("rank {rank} is taken")));
+            }
+            Some(free) => free.envs.clone(),
+        };
+        let mut cuda = cuda.then(|| self.batch.export(envs.clone()).ok()).flatten();
+        let mut end = 0;
+        let mut place = |rows: Rows| {
+            let bytes =
+                (4 * rows.words(&self.batch.game.scenario) * envs.len()).next_multiple_of(4096);
+            end += bytes;
+            end - bytes
+        };
+        place(Rows::Actions);
+        let slot = |_| Slot {
+            observations: place(Rows::Observations),
+            outcomes: place(Rows::Outcomes),
+            finals: place(Rows::Finals),
+        };
+        let ring = (0..if cuda.is_some() { 0 } else { SLOTS }).map(slot).collect();
+        if end as u64 > crate::cpu::spare_memory() {
+            return Err(refusal(format!(
+                "the ring needs {}, which the host lacks",
+                indicatif::HumanBytes(end as u64)
+            )));
+        }
+        let (memory, file) = Memory::create(end).map_err(refusal)?;
+        let files = [file]
+            .into_iter()
+            .chain(cuda.as_mut().map(|cuda| cuda.descriptors.remove(0)))
+            .collect();
+        let about = crate::batch::About { envs: envs.len(), ..self.batch.about() };
+        Ok((
+            rank,
+            memory,
+            files,
+            Welcome {
+                version: VERSION,
+                ranks: self.ranks.len(),
+                first_env: envs.start,
+                ring,
+                cuda,
+                about,
+            },
+        ))
+    }
+
+    fn hear(&mut self, rank: usize) -> Result<()> {
+        let Some(seat) = &self.ranks[rank].seat else { return Ok(()) };
+        let outcome = match read_request(&seat.socket) {
+            gone @ (None | Some(Ok(Request::Leave))) => return self.unseat(rank, gone.is_some()),
+            Some(request) => request.and_then(|request| self.obey(rank, request)),
+        };
+        match (outcome, &self.ranks[rank].seat) {
+            (Err(error @ Error::Ring(_)), Some(seat)) => {
+                reply(&seat.socket, &Reply::Error(error.to_string()), &[])
+            }
+            (outcome, _) => outcome?,
+        }
+        Ok(())
+    }
+
+    fn unseat(&mut self, rank: usize, has_left: bool) -> Result<()> {
+        (self.ranks[rank].seat, self.ranks[rank].has_left) = (None, has_left);
+        if self.ranks.iter().all(|rank| rank.has_left) {
+            self.ranks.iter_mut().for_each(|rank| rank.has_left = false);
+        }
+        let envs = &self.ranks[rank].envs;
+        self.batch.backend()?.write(Rows::Actions, envs.start, &vec![0; envs.len()])
+    }
+
+    fn obey(&mut self, rank: usize, request: Request) -> Result<()> {
+        let Rank { envs, seat: Some(seat), .. } = &mut self.ranks[rank] else { return Ok(()) };
+        let (Request::Step { slot } | Request::Reset { slot, .. } | Request::Observe { slot }) =
+            request
+        else {
+            return Err(refusal("this connection is attached already"));
+        };
+        if slot >= SLOTS || seat.waiting.is_some() {
+            return Err(refusal(format!(
+                "a request needs a slot below {SLOTS}, and the answer to the one before"
+            )));
+        }
+        let given = || seat.memory.copy(0, envs.len());
+        match request {
+            Request::Step { .. } => {
+                if !seat.ring.is_empty() {
+                    let actions = given();
+                    crate::batch::refuse_negative(&actions).map_err(refusal)?;
+                    self.batch.backend()?.write(Rows::Actions, envs.start, &actions)?;
+                }
+                seat.waiting = Some(slot);
+                return Ok(());
+            }
+            Request::Reset { seed, .. } => self.batch.reset_part(envs.start, &given(), seed)?,
+            _ => {}
+        }
+        self.answer(&[(rank, slot)])
+    }
+
+    fn step_or_inspect(&mut self) -> Result<()> {
+        let ranks = || self.ranks.iter().enumerate();
+        let delivered: Vec<_> =
+            ranks().filter_map(|(index, rank)| Some((index, rank.waiting()?))).collect();
+        let missing: Vec<_> =
+            ranks().filter(|(_, rank)| !rank.has_left && rank.waiting().is_none()).collect();
+        if delivered.is_empty() || missing.is_empty() {
+            self.inspector = None;
+        }
+        if delivered.is_empty() {
+            return Ok(());
+        }
+        if missing.is_empty() {
+            self.batch.step_on_device()?;
+            self.steps += 1;
+            return self.answer(&delivered);
+        }
+        let inspector = self.inspector.get_or_insert_with(|| Inspector::new(self.limits));
+        if !inspector.patience().is_zero() {
+            return Ok(());
+        }
+        let buffers: Vec<_> = delivered.iter().map(|(rank, _)| format!("actions.{rank}")).collect();
+        let missing: Vec<_> = missing.iter().map(|&(rank, _)| (rank, buffers.clone())).collect();
+        inspector.check(&format!("step {}", self.steps + 1), &missing)
+    }
+
+    /// Fills a slot of each of these ranks, and tells them.
+    fn answer(&mut self, to: &[(usize, usize)]) -> Result<()> {
+        let seats = to.iter().filter_map(|&(rank, slot)| {
+            let Rank { envs, seat, .. } = &self.ranks[rank];
+            Some((envs, &seat.as_ref()?.memory, *seat.as_ref()?.ring.get(slot)?))
+        });
+        let (mut first, mut finals) = (Vec::new(), Vec::new());
+        for (envs, to, slot) in seats.clone() {
+            first.push(Delivery {
+                rows: Rows::Observations,
+                envs: envs.clone(),
+                to,
+                offset: slot.observations,
+            });
+            first.push(Delivery {
+                rows: Rows::Outcomes,
+                envs: envs.clone(),
+                to,
+                offset: slot.outcomes,
+            });
+        }
+        let status = deliver(&mut self.batch, &first)?;
+        let layout = self.batch.layout();
+        for (envs, to, slot) in seats.filter(|_| layout.finals) {
+            let outcomes = to.copy(slot.outcomes, envs.len() * layout.outcome_words());
+            let ended: Vec<_> = (0..envs.len())
+                .filter(|env| outcomes[env * layout.outcome_words() + 1] != 0)
+                .collect();
+            // Rows that lie close together go in one copy.
+            for run in ended.chunk_by(|a, b| (b - a) * layout.row_words() < 1 << 14) {
+                let (offset, start) = (slot.finals + 4 * run[0] * layout.row_words(), envs.start);
+                finals.push(Delivery {
+                    rows: Rows::Finals,
+                    envs: start + run[0]..start + run[run.len() - 1] + 1,
+                    to,
+                    offset,
+                });
+            }
+        }
+        if !finals.is_empty() {
+            deliver(&mut self.batch, &finals)?;
+        }
+        for &(rank, _) in to {
+            let Some(seat) = &mut self.ranks[rank].seat else { continue };
+            seat.waiting = None;
+            let problem = crate::batch::check(status).err().filter(|_| seat.ring.is_empty());
+            reply(
+                &seat.socket,
+                &problem.map_or(Reply::Done(self.steps), |error| Reply::Error(error.to_string())),
+                &[],
+            );
+        }
+        Ok(())
+    }
+}
+
+/// The GPU writes into the ring itself where it can. Otherwise the rows are read and copied.
+fn deliver(batch: &mut Batch, deliveries: &[Delivery]) -> Result<Status> {
+    let (scenario, backend) = (batch.game.scenario.clone(), batch.backend()?);
+    if deliveries.is_empty() || backend.as_gpu().map_or(Ok(false), |gpu| gpu.deliver(deliveries))? {
+        return backend.wait();
+    }
+    if deliveries[0].rows == Rows::Finals {
+        for Delivery { rows, envs, to, offset } in deliveries {
+            to.write(*offset, &backend.read(*rows, std::slice::from_ref(envs))?);
+        }
+        return backend.wait();
+    }
+    let (blocks, status) = backend.read_all(&[Rows::Observations, Rows::Outcomes])?;
+    for Delivery { rows, envs, to, offset } in deliveries {
+        let (words, row) =
+            ((*blocks[usize::from(*rows == Rows::Outcomes)]).as_ref(), rows.words(&scenario));
+        to.write(*offset, &words[envs.start * row..envs.end * row]);
+    }
+    Ok(status)
+}
