@@ -1,0 +1,114 @@
+"""The path through host memory, and what every path has in common."""
+
+import json
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._actions import Numbering
+
+Arrays = dict[str, Any]
+
+
+class Link:
+    """Carries actions to an engine, and arrays back. The engine is here, or is a server's rank."""
+
+    path = "host"
+
+    def __init__(self, engine: "_core._Engine") -> None:
+        self.engine = engine
+        self.about: dict[str, Any] = json.loads(engine.about())
+        self.numbering = Numbering(self.about)
+
+    def send(self, actions: Any, overlap: bool) -> None:
+        raise NotImplementedError
+
+    def recv(self) -> Arrays:
+        """The fields of the observations and outcomes, and under "final" any final observations."""
+        raise NotImplementedError
+
+    def quiesce(self) -> None:
+        """Comes before anything but a step changes the engine's buffers."""
+
+    def close(self) -> None:
+        self.engine.close()
+
+
+def _views(memory: "_core.Memory", row_bytes: int, fields: list[dict[str, Any]]) -> Arrays:
+    rows = np.asarray(memory)
+    envs = len(rows) // row_bytes
+
+    def view(field: dict[str, Any]) -> np.ndarray:
+        shape, strides = (envs, *field["shape"]), (row_bytes, *field["strides"])
+        if 0 in shape:
+            return np.empty(shape, field["dtype"])
+        return np.ndarray(shape, field["dtype"], rows, field["offset"], strides)
+
+    # Small arrays are copied, so that keeping one doesn't keep all the rows.
+    large = ("observation", "action_mask")
+    return {f["name"]: view(f) if f["name"] in large else view(f).copy() for f in fields}
+
+
+class HostLink(Link):
+    """Gives NumPy views of the memory that the device wrote. `convert` makes other arrays of them."""
+
+    def __init__(self, engine: "_core._Engine", convert: Callable | None) -> None:
+        super().__init__(engine)
+        self._convert = convert
+        self._worker = ThreadPoolExecutor(1, "netsiege")
+        self._playing: Future[Arrays] | None = None
+
+    def send(self, actions: Any, overlap: bool) -> None:
+        data = self.numbering.on_host(actions).tobytes()
+
+        def play() -> Arrays:
+            self.engine.step(data)
+            return self._read()
+
+        if overlap and isinstance(self.engine, _core.Batch):
+            self.engine.wait()  # In a forked process this raises, where the worker would hang.
+            self._playing = self._worker.submit(play)
+        else:
+            self.engine.step(data)
+
+    def recv(self) -> Arrays:
+        if self._playing is None:
+            return self._read()
+        self._playing.exception()
+        played, self._playing = self._playing, None
+        return played.result()
+
+    def _observations(self, memory: "_core.Memory") -> Arrays:
+        return _views(memory, self.about["observation_bytes"], self.about["observation_fields"])
+
+    def _read(self) -> Arrays:
+        observations, outcomes = self.engine.read()
+        arrays = self._observations(observations)
+        arrays |= _views(outcomes, self.about["outcome_bytes"], self.about["outcome_fields"])
+        final = self._final(np.flatnonzero(arrays["episode_length"]))
+        if self._convert:
+            arrays = {name: self._convert(array) for name, array in arrays.items()}
+            final = {name: self._convert(array) for name, array in final.items()}
+        return arrays | {"final": final}
+
+    def _final(self, ended: np.ndarray) -> Arrays:
+        if self.about["autoreset"] != "same_step" or not (len(ended) or self._convert):
+            return {}
+        final = {}
+        for name, rows in self._observations(self.engine.finals(ended.tolist())).items():
+            if name == "observation" and not self._convert:
+                # Gymnasium's form: an array of objects, with None where the episode goes on.
+                final[name] = np.full(self.about["envs"], None)
+                for env, row in zip(ended, rows, strict=True):
+                    final[name][env] = row
+            else:
+                final[name] = np.zeros((self.about["envs"], *rows.shape[1:]), rows.dtype)
+                final[name][ended] = rows
+        return final
+
+    def close(self) -> None:
+        self._worker.shutdown(wait=False)
+        super().close()

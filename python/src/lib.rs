@@ -1,0 +1,102 @@
+//! `netsiege._core`: what the Python package needs of the engine. It converts arrays, maps errors
+//! and releases the interpreter. Nothing here is public; `netsiege/_core.pyi` gives the signatures.
+
+mod batch;
+#[cfg(target_os = "linux")]
+mod client;
+#[cfg(target_os = "linux")]
+mod cuda;
+mod memory;
+mod network;
+
+use std::sync::{Mutex, PoisonError};
+
+use netsiege::Error;
+use pyo3::exceptions::{PyConnectionError, PyMemoryError, PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+
+pyo3::create_exception!(
+    netsiege,
+    DeviceError,
+    PyRuntimeError,
+    "A device is missing, has failed or has stalled."
+);
+
+fn raised(error: Error) -> PyErr {
+    let text = error.to_string();
+    match error {
+        Error::Input { .. } => PyValueError::new_err(text),
+        Error::Io { source, .. } => std::io::Error::new(source.kind(), text).into(),
+        Error::TooLarge { .. } => PyMemoryError::new_err(text),
+        Error::Ring(_) => PyConnectionError::new_err(text),
+        _ => DeviceError::new_err(text),
+    }
+}
+
+fn json(value: &impl serde::Serialize) -> String {
+    netsiege::serde_json::json!(value).to_string()
+}
+
+/// A value that Python's threads take turns with, until it is closed.
+struct Handle<T> {
+    value: Mutex<Option<T>>,
+    process: u32,
+}
+
+impl<T: Send> Handle<T> {
+    fn new(value: T) -> Self {
+        Self { value: Mutex::new(Some(value)), process: std::process::id() }
+    }
+
+    /// Runs `work` with the interpreter released.
+    fn with<U: Send>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&mut T) -> netsiege::Result<U> + Send,
+    ) -> PyResult<U> {
+        if self.process != std::process::id() {
+            let cause = "an environment can't be used after fork; make it in the new process, started with spawn";
+            return Err(DeviceError::new_err(cause));
+        }
+        let result = py.detach(|| {
+            self.value.lock().unwrap_or_else(PoisonError::into_inner).as_mut().map(work)
+        });
+        result.ok_or_else(|| PyRuntimeError::new_err("the environment is closed"))?.map_err(raised)
+    }
+
+    fn close(&self, py: Python) {
+        if self.process == std::process::id() {
+            py.detach(|| drop(self.value.lock().unwrap_or_else(PoisonError::into_inner).take()));
+        }
+    }
+}
+
+#[pyfunction]
+fn main(py: Python, args: Vec<std::ffi::OsString>) -> u8 {
+    py.detach(|| netsiege::cli::main(args))
+}
+
+#[cfg(target_os = "linux")]
+#[pyfunction]
+fn adapter_of_cuda(py: Python, ordinal: usize) -> PyResult<usize> {
+    py.detach(|| netsiege::binding::adapter_of_cuda(ordinal)).map_err(raised)
+}
+
+#[pymodule]
+fn _core(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add("DeviceError", module.py().get_type::<DeviceError>())?;
+    module.add("NODE_FEATURES", netsiege::NODE_FEATURES)?;
+    module.add("SUMMARY_FEATURES", netsiege::SUMMARY_FEATURES)?;
+    module.add("REWARD_TERMS", netsiege::REWARD_TERMS)?;
+    module.add_function(wrap_pyfunction!(main, module)?)?;
+    #[cfg(target_os = "linux")]
+    {
+        module.add_function(wrap_pyfunction!(adapter_of_cuda, module)?)?;
+        module.add_class::<client::Client>()?;
+        module.add_class::<cuda::Cuda>()?;
+    }
+    module.add_class::<batch::Batch>()?;
+    module.add_class::<batch::Snapshot>()?;
+    module.add_class::<network::Network>()
+}

@@ -1,0 +1,60 @@
+//! Networks, from files and from Python's own objects.
+
+use std::path::PathBuf;
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::memory::Memory;
+use crate::raised;
+
+#[pyclass(frozen, module = "netsiege._core")]
+pub struct Network(pub netsiege::Network);
+
+#[pymethods]
+impl Network {
+    #[staticmethod]
+    fn load(
+        py: Python,
+        spec: String,
+        directed: bool,
+        node_table: Option<PathBuf>,
+    ) -> PyResult<Vec<Self>> {
+        let mut options = netsiege::LoadOptions::default();
+        (options.directed, options.node_table) = (directed, node_table);
+        let pool = py.detach(|| netsiege::Network::load_pool(&[spec], &options));
+        Ok(pool.map_err(raised)?.into_iter().map(Self).collect())
+    }
+
+    #[staticmethod]
+    fn from_json(text: &str, directed: bool) -> PyResult<Self> {
+        let document = netsiege::serde_json::from_str(text)
+            .map_err(|cause| PyValueError::new_err(format!("the network: {cause}")))?;
+        netsiege::Network::from_json(&document, directed).map(Self).map_err(raised)
+    }
+
+    #[staticmethod]
+    fn from_edges(py: Python, nodes: usize, pairs: &[u8], directed: bool) -> PyResult<Self> {
+        let edges: Vec<(u32, u32)> = bytemuck::pod_collect_to_vec::<_, [u32; 2]>(pairs)
+            .into_iter()
+            .map(Into::into)
+            .collect();
+        py.detach(|| netsiege::Network::from_edges(nodes, &edges, directed))
+            .map(Self)
+            .map_err(raised)
+    }
+
+    fn names(&self) -> Vec<String> {
+        (0..self.0.node_count() as u32).map(|node| self.0.name(node)).collect()
+    }
+
+    fn find(&self, name: &str) -> Option<u32> {
+        self.0.find(name)
+    }
+
+    /// Pairs of (from, to). A two-way edge is two of them.
+    fn arrows(&self) -> Memory {
+        let from = |node| self.0.neighbours(node).map(move |other| [node, other]);
+        Memory::of_vec((0..self.0.node_count() as u32).flat_map(from).collect())
+    }
+}

@@ -1,0 +1,68 @@
+"""What the test modules share."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).parents[2]
+SAMPLES = ROOT / "tests/samples"
+COMMAND = [sys.executable, "-m", "netsiege"]
+#: Isolation and decoys, in short episodes.
+BUSY = {
+    "blue.action_set.isolate_node": True,
+    "blue.action_set.reconnect_node": True,
+    "blue.action_set.deceptive_nodes.use": True,
+    "blue.action_set.deceptive_nodes.max_number": 2,
+    "game_rules.max_steps": 12,
+}
+
+
+def words(*parts):
+    """Text is split at spaces. Paths and numbers are kept whole."""
+    return [w for p in parts for w in (p.split() if isinstance(p, str) else [str(p)])]
+
+
+def run(*parts, status=0, **options):
+    ran = subprocess.run(words(*parts), capture_output=True, text=True, timeout=600, **options)
+    assert ran.returncode == status, ran.stderr
+    return ran
+
+
+def command(*parts):
+    """Runs `netsiege`, and returns its JSON."""
+    return json.loads(run(*COMMAND, *parts, "--json").stdout)
+
+
+def refusal(*parts):
+    return run(*COMMAND, *parts, status=2).stderr
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def host(array):
+    return np.asarray(array.cpu() if hasattr(array, "cpu") else array)
+
+
+def assert_same(ours, theirs):
+    """Compares nested results, whichever library's arrays they hold."""
+    if isinstance(ours, dict):
+        assert ours.keys() == theirs.keys()
+        ours, theirs = list(ours.values()), [theirs[key] for key in ours]
+    if isinstance(ours, list | tuple) or host(ours).dtype == object and host(ours).ndim:
+        for pair in zip(ours, theirs, strict=True):
+            assert_same(*pair)
+    else:
+        np.testing.assert_array_equal(host(ours), host(theirs))
+
+
+def random_actions(env, steps, seed=0):
+    return np.random.default_rng(seed).integers(env.single_action_space.n, size=(steps, env.num_envs))

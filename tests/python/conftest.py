@@ -1,0 +1,31 @@
+import os
+from pathlib import Path
+
+import pytest
+from common import ROOT
+
+import netsiege
+
+
+@pytest.fixture(scope="session")
+def shaders():
+    """The first adapter: a hardware GPU if there is one, else software Vulkan."""
+    try:
+        netsiege.make_vec(device=0).close()
+    except netsiege.DeviceError as error:
+        (pytest.fail if os.environ.get("NETSIEGE_REQUIRE_SHADERS") else pytest.skip)(str(error))
+    return "0"
+
+
+@pytest.fixture(params=["twin", "shaders"])
+def device(request):
+    return "cpu" if request.param == "twin" else request.getfixturevalue("shaders")
+
+
+@pytest.fixture(scope="session")
+def files():
+    folder = Path(os.environ.get("NETSIEGE_FILES", ROOT.parent / "shared/files"))
+    if not folder.is_dir():
+        absent = f"{folder} is absent; set NETSIEGE_FILES to the real files"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(absent)
+    return folder

@@ -1,0 +1,98 @@
+"""PyTorch and JAX output: through shared GPU memory where there is CUDA, else through the host."""
+
+import os
+
+import numpy as np
+import pytest
+import torch
+from common import BUSY, assert_same, host, random_actions
+
+import netsiege
+from netsiege.pyg import Graphs
+
+os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+
+
+def as_array(output, values):
+    if output == "torch":
+        return torch.tensor(values, device="cuda" if torch.cuda.is_available() else "cpu")
+    import jax.numpy as jnp
+
+    return jnp.asarray(values)
+
+
+@pytest.mark.parametrize("output", ["torch", "jax"])
+@pytest.mark.parametrize("observation", ["packed", "yt", "nodes", "focus:4"])
+def test_every_output_has_numpys_values_even_after_closing(shaders, output, observation):
+    options = {"overrides": BUSY, "observation": observation, "action_masks": True, "num_envs": 70}
+    options |= {"autoreset_mode": "same_step", "reward_terms": True}
+    env = netsiege.make_vec(output=output, device=shaders, **options)
+    plain = netsiege.make_vec(device="cpu", **options)
+    assert env.path == ("cuda" if torch.cuda.is_available() else "host"), env.path_reason
+    assert_same(env.reset(seed=3), plain.reset(seed=3))
+    actions = random_actions(env, 26)
+    kept = [env.step(as_array(output, each)) for each in actions]
+    state = env.state()
+    env.close()
+    for each, (*arrays, info) in zip(actions, kept, strict=True):
+        *expected, other = plain.step(each)
+        assert_same(arrays, expected)
+        for index in np.flatnonzero(other.get("_episode", [])):
+            assert_same(info["final_obs"][index], other["final_obs"][index])
+        same = [key for key in other if not key.startswith("final")]
+        assert_same([info[key] for key in same], [other[key] for key in same])
+    assert_same(state, plain.state())
+
+
+@pytest.mark.parametrize("output", ["torch", "jax"])
+def test_pairs_and_negative_actions_from_a_framework(shaders, output):
+    env = netsiege.make_vec(num_envs=2, overrides=BUSY, output=output, device=shaders)
+    env.step(as_array(output, [[netsiege.ActionKind.ISOLATE_NODE, 4], [0, 0]]))
+    assert np.argwhere(env.state()["isolated"]).tolist() == [[0, 4]]
+    with pytest.raises(ValueError, match="negative"):
+        env.step(as_array(output, [0, -3]))
+        env.synchronize()
+    assert host(env.step(as_array(output, [0, 0]))[1]).shape == (2,)
+
+
+@needs_cuda
+def test_tensors_in_place_outlive_the_environment():
+    env = netsiege.make_vec(num_envs=100, output="torch", copy=False)
+    first = env.reset()[0]
+    second = env.step(torch.zeros(100, dtype=torch.int32, device="cuda"))[0]
+    assert first.data_ptr() == second.data_ptr()
+    before = second.cpu()
+    env.close()
+    del env
+    assert_same(second, before)
+
+
+@pytest.mark.parametrize("observation", ["nodes", "packed"])
+def test_pyg_graphs_follow_isolation_and_decoys(observation):
+    env = netsiege.make_vec("ring:nodes=4", num_envs=2, overrides=BUSY, observation=observation, device="cpu")
+    seen, _, _, _, info = env.step([[netsiege.ActionKind.ISOLATE_NODE, 0], [netsiege.ActionKind.PLACE_DECOY, 0]])
+    data = Graphs(env)(seen, info)
+    assert data.batch.tolist() == [0] * 6 + [1] * 6 and data.validate()
+    edges = [(1, 2), (2, 3), (6, 10), (10, 7), (7, 8), (8, 9), (9, 6)]
+    assert sorted(data.edge_index.T.tolist()) == sorted([list(e[::way]) for e in edges for way in (1, -1)])
+    assert data.x[:, netsiege.NODE_FEATURES.index("isolated")].nonzero().tolist() == [[0]]
+
+
+def test_a_graph_network_learns_from_the_edges():
+    """The number of seen neighbours can be told only through `edge_index`."""
+    from torch_geometric.nn import SAGEConv
+
+    env = netsiege.make_vec(num_envs=64, overrides=BUSY, observation="nodes", output="torch", device="cpu")
+    torch.manual_seed(0)
+    graphs, model = Graphs(env), SAGEConv(9, 1)
+    optimiser = torch.optim.Adam(model.parameters(), 0.03)
+    for actions in random_actions(env, 300):
+        observation, _, _, _, info = env.step(actions)
+        data = graphs(observation, info)
+        target = data.x[:, netsiege.NODE_FEATURES.index("seen_neighbours")]
+        loss = (model(data.x[:, :9], data.edge_index)[:, 0] - target).square().mean()
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+    assert loss < 1e-3

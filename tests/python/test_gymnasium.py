@@ -1,0 +1,86 @@
+import gymnasium
+import numpy as np
+import pytest
+from common import BUSY, assert_same, random_actions
+from gymnasium.utils.env_checker import check_env
+from gymnasium.vector import AutoresetMode
+
+import netsiege
+
+TWO_STEPS = {"game_rules.max_steps": 2, "game_rules.grace_period_length": 2}
+
+
+@pytest.mark.parametrize("observation", ["packed", "yt", "nodes", "focus:4"])
+def test_the_single_environment_passes_check_env(observation):
+    check_env(gymnasium.make(netsiege.ENV_ID, observation=observation, overrides=BUSY).unwrapped)
+
+
+def test_the_registry_makes_the_native_batch():
+    env = gymnasium.make_vec(netsiege.ENV_ID, 5, network="ring:nodes=30", device="cpu")
+    assert isinstance(env, netsiege.VectorEnv)
+    assert env.reset(seed=0)[0] in env.observation_space
+    assert env.step(env.action_space.sample())[0].shape == (5, 2, 32)
+
+
+def test_the_three_auto_reset_modes(device):
+    played = {}
+    for mode in AutoresetMode:
+        env = netsiege.make_vec(num_envs=3, autoreset_mode=mode, overrides=TWO_STEPS, device=device)
+        assert env.metadata["autoreset_mode"] == mode
+        env.reset(seed=4)
+        played[mode] = [env.step([4, 6, 8]) for _ in range(3)]
+        (_, first, *_), (_, second, terminated, truncated, info), _ = played[mode]
+        assert truncated.all() and not terminated.any()
+        assert_same(info["episode"], {"r": first + second, "l": [2, 2, 2]})
+    late, same, never = (played[AutoresetMode[name]] for name in ("NEXT_STEP", "SAME_STEP", "DISABLED"))
+    assert_same(same[1][4]["final_obs"], late[1][0])
+    assert_same(same[1][0], late[2][0])
+    assert not late[2][1].any() and not late[2][3].any()
+    assert_same(never[2][0], never[1][0])
+    assert not never[2][1].any()
+
+
+def test_gymnasiums_own_statistics_agree_with_ours():
+    ours = netsiege.make_vec(num_envs=8, device="cpu")
+    theirs = netsiege.make_vec(num_envs=8, device="cpu", episode_statistics=False)
+    theirs = gymnasium.wrappers.vector.RecordEpisodeStatistics(theirs)
+    ours.reset(seed=1), theirs.reset(seed=1)
+    for actions in random_actions(ours, 100):
+        info, other = ours.step(actions)[4], theirs.step(actions)[4]
+        assert ("episode" in info) == ("episode" in other)
+        for key in "rl" if "episode" in info else "":
+            np.testing.assert_allclose(info["episode"][key], other["episode"][key], atol=1e-3)
+    assert theirs.episode_count > 8
+
+
+def test_a_mask_resets_only_its_environments(device):
+    env = netsiege.make_vec(num_envs=3, autoreset_mode="disabled", overrides=TWO_STEPS, device=device)
+    env.step([0, 0, 0])
+    env.reset(options={"reset_mask": np.array([False, True, False])})
+    assert env.step([0, 0, 0])[3].tolist() == [True, False, True]
+
+
+def test_a_policy_gradient_learns_through_the_vector_interface():
+    """One distribution over actions, for a reward that is paid at once: it must come to prefer the best."""
+    overrides = {"game_rules.max_steps": 1000, "game_rules.grace_period_length": 1000}
+    env = gymnasium.make_vec(netsiege.ENV_ID, 256, overrides=overrides, device="cpu")
+    logits, dice = np.zeros(env.single_action_space.n), np.random.default_rng(0)
+    env.reset(seed=0)
+    for _ in range(100):
+        chances = np.exp(logits) / np.exp(logits).sum()
+        actions = dice.choice(len(logits), env.num_envs, p=chances)
+        reward = env.step(actions)[1]
+        logits += 5 * np.bincount(actions, reward - reward.mean(), len(logits)) / env.num_envs
+    assert logits.argmax() == env.action_numbers[netsiege.ActionKind.DO_NOTHING][0]
+
+
+def test_the_video_recorder_writes_a_film(tmp_path):
+    env = gymnasium.make(netsiege.ENV_ID, render_mode="rgb_array", overrides=BUSY)
+    env = gymnasium.wrappers.RecordVideo(env, str(tmp_path))
+    env.reset(seed=0)
+    first = env.render()
+    while not any(env.step(0)[2:4]):
+        pass
+    assert first.dtype == np.uint8 and (first != env.render()).any()
+    env.close()
+    assert next(tmp_path.glob("*.mp4")).stat().st_size > 1000
