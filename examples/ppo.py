@@ -28,14 +28,21 @@ BASELINES = ["random", "constant:{scan}", "clean"]
 
 
 def parse_args() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     add: Callable = parser.add_argument
     add("--network", default="default")
     add("--game-mode", default="default")
     add("--rules", default="yt2")
     add("--entry", help="node names, separated by commas")
     add("--observation", default="focus:32")
-    add("--policy", choices=["nodes", "mlp"], default="nodes", help="nodes shares weights between nodes")
+    add(
+        "--policy",
+        choices=["nodes", "mlp"],
+        default="nodes",
+        help="nodes shares weights between nodes",
+    )
     add("--device", default="auto")
     add("--envs", type=int, help="for each rank; 8192 on a GPU, else 128")
     add("--horizon", type=int, default=32, help="steps between updates")
@@ -56,7 +63,9 @@ class Mlp(nn.Module):
     def __init__(self, env: netsiege.VectorEnv, hidden: int = 256) -> None:
         super().__init__()
         size = math.prod(env.single_observation_space.shape or ())
-        self.body = nn.Sequential(nn.Linear(size, hidden), nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU())
+        self.body = nn.Sequential(
+            nn.Linear(size, hidden), nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU()
+        )
         self.head = nn.Linear(hidden, 1 + env.action_masks().shape[1])
 
     def forward(self, observation: Tensor) -> tuple[Tensor, Tensor]:
@@ -76,7 +85,9 @@ class NodeShared(nn.Module):
         on_edges = None if focus else netsiege.ActionKind.PLACE_DECOY
         each = sum(stride > 0 and kind != on_edges for kind, (_, stride, _) in kinds)
         self.encode = nn.Sequential(nn.Linear(FEATURES, hidden), nn.ReLU())
-        self.pool = nn.Sequential(nn.Linear(self.summary + 2 * hidden, 128), nn.ReLU(), nn.Linear(128, 128), nn.ReLU())
+        self.pool = nn.Sequential(
+            nn.Linear(self.summary + 2 * hidden, 128), nn.ReLU(), nn.Linear(128, 128), nn.ReLU()
+        )
         self.own, self.context = nn.Linear(hidden, hidden), nn.Linear(128, hidden)
         self.on_nodes = nn.Linear(hidden, each)
         # The value, and the actions that come before the nodes': decoys on edges, scan and nothing.
@@ -110,7 +121,9 @@ def averaged(tensor: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def collect(env: Any, model: nn.Module, seen: list[Tensor], scale: Tensor, args: Any) -> tuple[list[Tensor], Tensor]:
+def collect(
+    env: Any, model: nn.Module, seen: list[Tensor], scale: Tensor, args: Any
+) -> tuple[list[Tensor], Tensor]:
     """Plays on from `seen`. Returns the samples, and the count, return and length of ended episodes."""
     steps = []
     for _ in range(args.horizon):
@@ -118,7 +131,9 @@ def collect(env: Any, model: nn.Module, seen: list[Tensor], scale: Tensor, args:
         action = sample(log_chances)
         observation, reward, _, _, info = env.step(action)
         episode = info["episode"]["r"], info["episode"]["l"]
-        steps.append((*seen, action, log_chances.gather(1, action[:, None])[:, 0], value, reward, *episode))
+        steps.append(
+            (*seen, action, log_chances.gather(1, action[:, None])[:, 0], value, reward, *episode)
+        )
         seen[:] = observation, info["action_mask"]
     *samples, value, reward, returns, lengths = map(torch.stack, zip(*steps, strict=True))
     # Running out of steps is a real end of this game, with its own reward, so nothing is bootstrapped.
@@ -128,13 +143,19 @@ def collect(env: Any, model: nn.Module, seen: list[Tensor], scale: Tensor, args:
     for t in reversed(range(args.horizon - 1)):
         advantage[t].addcmul_(discount[t], advantage[t + 1], value=args.gae)
     ended = torch.stack([(lengths > 0).sum(), returns.sum(), lengths.sum(), reward.mean()])
-    return [each.flatten(0, 1) for each in (*samples, advantage, advantage + value[:-1])], averaged(ended)
+    return [each.flatten(0, 1) for each in (*samples, advantage, advantage + value[:-1])], averaged(
+        ended
+    )
 
 
-def update(model: nn.Module, optimiser: Any, samples: list[Tensor], scale: Tensor, bonus: float, args: Any) -> Tensor:
+def update(
+    model: nn.Module, optimiser: Any, samples: list[Tensor], scale: Tensor, bonus: float, args: Any
+) -> Tensor:
     """Improves the model, and returns its entropy."""
     size, device = len(samples[0]), samples[0].device
-    orders = [torch.randperm(size, device=device).chunk(args.minibatches) for _ in range(args.epochs)]
+    orders = [
+        torch.randperm(size, device=device).chunk(args.minibatches) for _ in range(args.epochs)
+    ]
     for chosen in (chosen for order in orders for chosen in order):
         observation, mask, action, old, advantage, target = (each[chosen] for each in samples)
         log_chances, value = assess(model, observation, mask)
@@ -147,7 +168,9 @@ def update(model: nn.Module, optimiser: Any, samples: list[Tensor], scale: Tenso
         if dist.is_initialized():
             gradients = [weights.grad for weights in model.parameters()]
             flat = averaged(torch.cat([gradient.flatten() for gradient in gradients]))
-            for gradient, part in zip(gradients, flat.split([g.numel() for g in gradients]), strict=True):
+            for gradient, part in zip(
+                gradients, flat.split([g.numel() for g in gradients]), strict=True
+            ):
                 gradient.copy_(part.view_as(gradient))
         nn.utils.clip_grad_norm_(model.parameters(), 0.5)
         optimiser.step()
@@ -160,7 +183,9 @@ def train(env: Any, model: nn.Module, args: Any, rank: int, ranks: int) -> dict[
     optimiser = torch.optim.Adam(model.parameters(), eps=1e-5, fused=observation.is_cuda)
     writer = SummaryWriter(args.logdir) if rank == 0 else None
     start, steps, done = time.perf_counter(), 0, 0.0
-    with tqdm(total=100, disable=rank > 0, mininterval=1, bar_format="{l_bar}{bar:30}| {elapsed}{postfix}") as bar:
+    with tqdm(
+        total=100, disable=rank > 0, mininterval=1, bar_format="{l_bar}{bar:30}| {elapsed}{postfix}"
+    ) as bar:
         while done < 1:
             optimiser.param_groups[0]["lr"] = args.learning_rate * (1 - done)
             samples, ended = collect(env, model, seen, scale, args)
@@ -171,8 +196,14 @@ def train(env: Any, model: nn.Module, args: Any, rank: int, ranks: int) -> dict[
             episodes, returns, lengths, reward = ended.tolist()
             seconds = time.perf_counter() - start
             # Every rank must stop after the same update.
-            done = averaged(scale.new_tensor(max(seconds / args.seconds, steps / args.steps))).item()
-            logged = {"reward": reward, "entropy": entropy.item(), "steps_per_second": steps / seconds}
+            done = averaged(
+                scale.new_tensor(max(seconds / args.seconds, steps / args.steps))
+            ).item()
+            logged = {
+                "reward": reward,
+                "entropy": entropy.item(),
+                "steps_per_second": steps / seconds,
+            }
             if episodes:
                 logged |= {"return": returns / episodes, "length": lengths / episodes}
             for name, number in logged.items() if writer else ():
@@ -188,12 +219,19 @@ def train(env: Any, model: nn.Module, args: Any, rank: int, ranks: int) -> dict[
 def evaluate(env: Any, model: nn.Module, seed: int) -> dict[str, list[float]]:
     """The mean return of one episode in each environment, and its 95% interval, for each policy."""
     observation, info = env.reset(seed=seed)
-    returns, playing = torch.zeros(env.num_envs, device=observation.device), observation.new_ones(env.num_envs).bool()
+    returns, playing = (
+        torch.zeros(env.num_envs, device=observation.device),
+        observation.new_ones(env.num_envs).bool(),
+    )
     while playing.any():
-        observation, reward, _, _, info = env.step(sample(assess(model, observation, info["action_mask"])[0]))
+        observation, reward, _, _, info = env.step(
+            sample(assess(model, observation, info["action_mask"])[0])
+        )
         returns += reward * playing
         playing &= ~info["_episode"]
-    results = {"ppo": [returns.mean().item(), 1.96 * returns.std().item() / math.sqrt(env.num_envs)]}
+    results = {
+        "ppo": [returns.mean().item(), 1.96 * returns.std().item() / math.sqrt(env.num_envs)]
+    }
     scan = env.action_numbers.get(netsiege.ActionKind.SCAN, [0])[0]
     for policy in (policy.format(scan=scan) for policy in BASELINES):
         statistics = env.evaluate(policy, seed=seed)
@@ -214,7 +252,9 @@ def main() -> None:
     if args.policy == "nodes" and not focus and args.observation != "nodes":
         raise SystemExit("--policy nodes needs --observation focus:K or nodes")
     envs = args.envs or (8192 if has_gpu else 128)
-    options = {name: getattr(args, name) for name in ("rules", "entry", "observation", "device", "seed")}
+    options = {
+        name: getattr(args, name) for name in ("rules", "entry", "observation", "device", "seed")
+    }
     options |= {"output": "torch", "autoreset_mode": "same_step", "action_masks": True}
     env = netsiege.make_vec(args.network, args.game_mode, envs, first_env=rank * envs, **options)
     env.pin_thread()

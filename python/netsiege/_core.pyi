@@ -16,7 +16,9 @@ class Memory:
 
 class Network:
     @staticmethod
-    def load(spec: str, directed: bool, node_table: str | os.PathLike[str] | None) -> list[Network]: ...
+    def load(
+        spec: str, directed: bool, node_table: str | os.PathLike[str] | None
+    ) -> list[Network]: ...
     @staticmethod
     def from_json(text: str, directed: bool) -> Network: ...
     @staticmethod

@@ -81,7 +81,9 @@ class TorchLink(_CudaLink):
         self._torch, self._copy = torch, copy
         self._device = torch.device("cuda", cuda.ordinal)
         self._stream = torch.cuda.current_stream(self._device)
-        self._on_device = Numbering(self.about, torch, lambda t: torch.from_numpy(t).to(self._device))
+        self._on_device = Numbering(
+            self.about, torch, lambda t: torch.from_numpy(t).to(self._device)
+        )
         self._rows = {name: torch.from_dlpack(_Region(self, name, True)) for name in self._buffers}
         self._actions = torch.from_dlpack(_Region(self, "actions", True)).view(torch.int32)
         self._in_place = {name: self._views(name, rows) for name, rows in self._rows.items()}
@@ -132,7 +134,9 @@ class JaxLink(_CudaLink):
         super().__init__(engine, cuda)
         self._jax, self._sent = jax, None
         self._device = next(d for d in jax.local_devices() if d.local_hardware_id == cuda.ordinal)
-        numbering = Numbering(self.about, jax.numpy, lambda table: jax.device_put(table, self._device))
+        numbering = Numbering(
+            self.about, jax.numpy, lambda table: jax.device_put(table, self._device)
+        )
 
         def numbers(actions: Any) -> Any:
             found = numbering.numbers(actions)
@@ -170,7 +174,9 @@ class JaxLink(_CudaLink):
 
     def _take(self) -> dict[str, Arrays]:
         # These don't own the memory: JAX may release them where CUDA can't be called.
-        rows = {name: self._jax.dlpack.from_dlpack(_Region(self, name, False)) for name in self._buffers}
+        rows = {
+            name: self._jax.dlpack.from_dlpack(_Region(self, name, False)) for name in self._buffers
+        }
         arrays = self._unpack(rows)
         # Our stream, and so the next step, now waits for the unpacking.
         arrays["outcomes"]["reward"].__dlpack__(stream=self.cuda.stream)

@@ -34,7 +34,10 @@ def _manifest(folder: Path) -> dict[str, Any]:
         manifest = json.loads(path.read_bytes())
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
-    if not isinstance(manifest, dict) or manifest.get("format") not in ("netsiege-dataset", "netsiege-parts"):
+    if not isinstance(manifest, dict) or manifest.get("format") not in (
+        "netsiege-dataset",
+        "netsiege-parts",
+    ):
         raise ValueError(f"{path}: this is not the manifest of a netsiege dataset")
     if manifest["version"] > 1:
         raise ValueError(f"{path}: a later netsiege wrote this dataset; upgrade to read it")
@@ -50,7 +53,9 @@ class Dataset:
         folders = [self.path / name for name in self.manifest.get("parts", ["."])]
         self._parts = [(folder, _manifest(folder)) for folder in folders]
         if not partial and not all(manifest["complete"] for _, manifest in self._parts):
-            raise ValueError(f"{path}: the recording did not finish; resume it, or pass partial=True")
+            raise ValueError(
+                f"{path}: the recording did not finish; resume it, or pass partial=True"
+            )
         self.num_envs: int = sum(manifest["recipe"]["envs"] for _, manifest in self._parts)
         self.num_actions: int = self._parts[0][1]["actions"]
 
@@ -81,7 +86,10 @@ class Dataset:
             shards, size = list(self._shards(folder, manifest)), manifest["steps_per_shard"]
             with open(folder / "episodes.csv", newline="") as file:
                 for row in csv.DictReader(file):
-                    env, start = int(row["env"]) - manifest["recipe"]["first_env"], int(row["first_step"])
+                    env, start = (
+                        int(row["env"]) - manifest["recipe"]["first_env"],
+                        int(row["first_step"]),
+                    )
                     yield _episode(shards, size, env, start, start + int(row["length"]))
 
     def to_minari(self, dataset_id: str, **details: Any) -> Any:
@@ -95,7 +103,10 @@ class Dataset:
         names |= {name: name for name in ("observations", "actions", "rewards")}
         return minari.create_dataset_from_buffers(
             dataset_id,
-            (EpisodeBuffer(**{k: each[v] for k, v in names.items()}, infos={}) for each in self.episodes()),
+            (
+                EpisodeBuffer(**{k: each[v] for k, v in names.items()}, infos={})
+                for each in self.episodes()
+            ),
             observation_space=spaces.Box(0, highest, sample.shape[2:], sample.dtype.type),
             action_space=spaces.Discrete(self.num_actions),
             **{"algorithm_name": self._parts[0][1]["recipe"]["policy"]} | details,

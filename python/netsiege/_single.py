@@ -17,24 +17,43 @@ class Env(gymnasium.Env):
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 10}  # noqa: RUF012
 
-    def __init__(self, network: Any = "default", game_mode: Any = "default", **options: Any) -> None:
-        options = {"device": "cpu", "action_masks": True} | options
+    def __init__(
+        self, network: Any = "default", game_mode: Any = "default", **options: Any
+    ) -> None:
+        options.setdefault("device", "cpu")
+        options.setdefault("action_masks", True)
         #: The batch of one, for snapshots, starting states and the like.
         self.batch = make_vec(
-            network, game_mode, 1, autoreset_mode="disabled", output="numpy", episode_statistics=False, **options
+            network,
+            game_mode,
+            1,
+            autoreset_mode="disabled",
+            output="numpy",
+            episode_statistics=False,
+            **options,
         )
         self.observation_space = self.batch.single_observation_space
         self.action_space = self.batch.single_action_space
         self.render_mode = self.batch.render_mode
 
-    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
+    def reset(
+        self, *, seed: int | None = None, options: Info | None = None
+    ) -> tuple[np.ndarray, Info]:
         super().reset(seed=seed)
         observation, info = self.batch.reset(seed=seed)
         return observation[0].copy(), _first(info)
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, Info]:
-        observation, reward, terminated, truncated, info = self.batch.step(np.asarray(action).squeeze()[None])
-        return observation[0].copy(), float(reward[0]), bool(terminated[0]), bool(truncated[0]), _first(info)
+        observation, reward, terminated, truncated, info = self.batch.step(
+            np.asarray(action).squeeze()[None]
+        )
+        return (
+            observation[0].copy(),
+            float(reward[0]),
+            bool(terminated[0]),
+            bool(truncated[0]),
+            _first(info),
+        )
 
     def action_masks(self) -> np.ndarray:
         """Which actions would do something."""

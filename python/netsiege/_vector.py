@@ -79,7 +79,9 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         if cuda is None:
             self._link = HostLink(engine, convert)
         else:
-            self._link = TorchLink(engine, cuda, copy) if output == "torch" else JaxLink(engine, cuda)
+            self._link = (
+                TorchLink(engine, cuda, copy) if output == "torch" else JaxLink(engine, cuda)
+            )
             self.path_reason = ""
         self._about, self._networks = self._link.about, networks
         self._has_statistics, self._is_numpy = episode_statistics, convert is None
@@ -93,7 +95,8 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         self.num_slots: int = self._about["slots"]
         #: For each kind that is on: its first number, the step between its numbers, and their count.
         self.action_numbers: dict[ActionKind, tuple[int, ...]] = {
-            ActionKind[name.upper()]: tuple(numbers) for name, numbers in self._about["numbering"].items()
+            ActionKind[name.upper()]: tuple(numbers)
+            for name, numbers in self._about["numbering"].items()
         }
         self.render_mode = render_mode
         self.metadata = {
@@ -121,7 +124,9 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         seed = None if seed is None else _whole("seed", seed)
         mask = _on_host((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
         if mask.shape != (self.num_envs,) or mask.dtype != bool:
-            raise ValueError(f"reset_mask must be bool ({self.num_envs},), not {mask.dtype} {mask.shape}")
+            raise ValueError(
+                f"reset_mask must be bool ({self.num_envs},), not {mask.dtype} {mask.shape}"
+            )
         super().reset(seed=seed)
         self._settled().engine.reset(mask.tobytes(), seed)
         return self._observed(self._receive())
@@ -146,9 +151,15 @@ class VectorEnv(gymnasium.vector.VectorEnv):
             info["episode"] = {"r": arrays["episode_return"], "l": arrays["episode_length"]}
             info["_episode"] = ended
         if "reward_terms" in arrays:
-            info["reward_terms"] = dict(zip(_core.REWARD_TERMS, arrays["reward_terms"].T, strict=True))
+            info["reward_terms"] = dict(
+                zip(_core.REWARD_TERMS, arrays["reward_terms"].T, strict=True)
+            )
         if final := dict(arrays["final"]):
-            info |= {"final_obs": final.pop("observation"), "_final_obs": ended, "_final_info": ended}
+            info |= {
+                "final_obs": final.pop("observation"),
+                "_final_obs": ended,
+                "_final_info": ended,
+            }
             info["final_info"] = final | {f"_{name}": ended for name in final}
         return observation, arrays["reward"], arrays["terminated"], arrays["truncated"], info
 
@@ -202,7 +213,9 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         """Copies out whole states, random keys included. `Snapshot.save` writes a checkpoint."""
         return self._batch().snapshot(self._indices(envs))
 
-    def restore(self, snapshot: "_core.Snapshot | _inputs.Path", envs: Envs = None) -> tuple[Any, Info]:
+    def restore(
+        self, snapshot: "_core.Snapshot | _inputs.Path", envs: Envs = None
+    ) -> tuple[Any, Info]:
         """Puts a snapshot or a checkpoint file into `envs`. A single state goes into all of them."""
         states = snapshot if isinstance(snapshot, _core.Snapshot) else _core.Snapshot.load(snapshot)
         self._batch().restore(states, self._indices(envs))
@@ -276,7 +289,9 @@ class VectorEnv(gymnasium.vector.VectorEnv):
     def _batch(self) -> _core.Batch:
         engine = self._open().engine
         if not isinstance(engine, _core.Batch):
-            raise RuntimeError("a server shares only observations and outcomes; use make_vec for this")
+            raise RuntimeError(
+                "a server shares only observations and outcomes; use make_vec for this"
+            )
         if self._pending:
             raise RuntimeError("the last step has not been received; call recv or reset")
         self._link.quiesce()
@@ -355,7 +370,9 @@ def make_vec(
             warnings.warn(warning, stacklevel=4)
         return batch
 
-    env = VectorEnv(open_engine, networks, output, copy, action_format, episode_statistics, render_mode)
+    env = VectorEnv(
+        open_engine, networks, output, copy, action_format, episode_statistics, render_mode
+    )
     if device == "auto" and env.device_name.startswith("CPU"):
         print("netsiege: no hardware GPU was found, so this runs on the CPU twin", file=sys.stderr)
     return env

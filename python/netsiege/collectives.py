@@ -38,7 +38,9 @@ def _main() -> None:
     parser.add_argument("--out", type=Path, default=Path("collectives.json"))
     parser.add_argument("--largest", type=int, default=1 << 26, help="the most bytes in a message")
     parser.add_argument("--group", type=int, nargs="+", help="these ranks; the others relay")
-    parser.add_argument("--links", type=Path, help="a JSON matrix of link bandwidths, else measured")
+    parser.add_argument(
+        "--links", type=Path, help="a JSON matrix of link bandwidths, else measured"
+    )
     args = parser.parse_args()
     if "RANK" not in os.environ:
         parser.error("start this with torchrun")
@@ -53,15 +55,27 @@ def _main() -> None:
         "broadcast": lambda tensor: inside and dist.broadcast(tensor, members[0], group),
         "all-reduce": lambda tensor: inside and dist.all_reduce(tensor, group=group),
     }
-    report = {"format": "netsiege-collectives", "version": 1, "backend": dist.get_backend(), "ranks": len(members)}
+    report = {
+        "format": "netsiege-collectives",
+        "version": 1,
+        "backend": dist.get_backend(),
+        "ranks": len(members),
+    }
     if 1 < len(members) < dist.get_world_size():
         links = json.loads(args.links.read_bytes()) if args.links else relay.measure_links(device)
         relayed = relay.Relay(relay.plan(links, members), members)
-        operations |= {"relayed broadcast": relayed.broadcast, "relayed all-reduce": relayed.all_reduce}
+        operations |= {
+            "relayed broadcast": relayed.broadcast,
+            "relayed all-reduce": relayed.all_reduce,
+        }
         report["predicted_gain"] = min(relay.predicted_gain(links, members), 1e9)
     sizes = [size for size in (4**power for power in range(5, 20)) if size <= args.largest]
     report["points"] = points = [
-        {"operation": name, "bytes": size, "bytes_per_second": size / _seconds(operation, torch.zeros(size // 4, device=device))}
+        {
+            "operation": name,
+            "bytes": size,
+            "bytes_per_second": size / _seconds(operation, torch.zeros(size // 4, device=device)),
+        }
         for name, operation in operations.items()
         for size in sizes
     ]

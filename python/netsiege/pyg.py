@@ -46,7 +46,9 @@ class Graphs:
 
         decoy = torch.full_like(env, -1)
         for slot, ends in enumerate(torch.as_tensor(info["decoy_edges"], device=device).unbind(1)):
-            holds = (ends[env, 0] == source.minimum(target)) & (ends[env, 1] == source.maximum(target))
+            holds = (ends[env, 0] == source.minimum(target)) & (
+                ends[env, 1] == source.maximum(target)
+            )
             decoy = decoy.masked_fill(holds, self._first_slot + slot)
         tapped = decoy >= 0
         up_to_decoys = torch.stack([source, torch.where(tapped, decoy, target)]) + env * width

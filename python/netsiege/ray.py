@@ -58,7 +58,13 @@ def record(
     if not 1 <= parts <= num_envs:
         raise ValueError("parts must be from 1 to num_envs")
     folder, names = Path(out).absolute(), [f"part-{part:04}" for part in range(parts)]
-    index = {"format": "netsiege-parts", "version": 1, "envs": num_envs, "steps": steps, "parts": names}
+    index = {
+        "format": "netsiege-parts",
+        "version": 1,
+        "envs": num_envs,
+        "steps": steps,
+        "parts": names,
+    }
     manifest = folder / "manifest.json"
     folder.mkdir(parents=True, exist_ok=True)
     if not any(folder.iterdir()):
@@ -71,7 +77,16 @@ def record(
     bounds = pairwise(part * num_envs // parts for part in range(parts + 1))
     tasks = []
     for name, (first, end) in zip(names, bounds, strict=True):
-        own = ["--out", folder / name, "--first-env", first, "--envs", end - first, "--steps", steps]
+        own = [
+            "--out",
+            folder / name,
+            "--first-env",
+            first,
+            "--envs",
+            end - first,
+            "--steps",
+            steps,
+        ]
         tasks.append(task.remote([str(word) for word in (*options, *own, "--resume")]))
     ray.get(tasks)
     return Dataset(folder)

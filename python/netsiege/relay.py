@@ -43,7 +43,9 @@ def _widest(free: np.ndarray, members: set[int], idle: set[int], root: int) -> C
     return best
 
 
-def plan(bandwidth: Any, group: Sequence[int], root: int | None = None, relays: bool = True) -> list[Chain]:
+def plan(
+    bandwidth: Any, group: Sequence[int], root: int | None = None, relays: bool = True
+) -> list[Chain]:
     """Packs chains into the links, direct ones first. `bandwidth[a][b]` is the link from a to b.
 
     Each link is taken to be independent of the others, as NVLinks are and ports of a switch are not.
@@ -51,7 +53,9 @@ def plan(bandwidth: Any, group: Sequence[int], root: int | None = None, relays: 
     free, members = np.array(bandwidth, float), set(group)
     root = group[0] if root is None else root
     if free.ndim != 2 or not len(free) == len(free.T) <= _MOST_RANKS or not (free >= 0).all():
-        raise ValueError(f"bandwidth must be a square matrix of at most {_MOST_RANKS} ranks, from 0 up")
+        raise ValueError(
+            f"bandwidth must be a square matrix of at most {_MOST_RANKS} ranks, from 0 up"
+        )
     if len(members) < 2 or root not in members or not members <= set(range(len(free))):
         raise ValueError("the group needs two or more of the matrix's ranks, the root among them")
     np.fill_diagonal(free, 0)
@@ -70,7 +74,9 @@ def plan(bandwidth: Any, group: Sequence[int], root: int | None = None, relays: 
 
 def predicted_gain(bandwidth: Any, group: Sequence[int], root: int | None = None) -> float:
     """The planned bandwidth with relays, over that without."""
-    direct, relayed = (sum(c.bandwidth for c in plan(bandwidth, group, root, on)) for on in (False, True))
+    direct, relayed = (
+        sum(c.bandwidth for c in plan(bandwidth, group, root, on)) for on in (False, True)
+    )
     return relayed / direct if direct else float("inf")
 
 
@@ -104,7 +110,9 @@ class Relay:
             raise ValueError("no chain joins the group")
         self._chains, self._pieces = list(chains), pieces
         self._is_member = dist.get_rank() in group
-        self._links = [{hop: dist.new_group(sorted(hop)) for hop in pairwise(c.ranks)} for c in chains]
+        self._links = [
+            {hop: dist.new_group(sorted(hop)) for hop in pairwise(c.ranks)} for c in chains
+        ]
 
     def broadcast(self, tensor: torch.Tensor) -> None:
         """Copies the root's tensor to the group."""

@@ -14,7 +14,11 @@ class VecEnv(vec_env.VecEnv):
     """It takes the options of `netsiege.make_vec`, with action masks on for MaskablePPO."""
 
     def __init__(
-        self, network: Any = "default", game_mode: Any = "default", num_envs: int = 1, **options: Any
+        self,
+        network: Any = "default",
+        game_mode: Any = "default",
+        num_envs: int = 1,
+        **options: Any,
     ) -> None:
         options = {"action_masks": True} | options
         #: The batch itself.
@@ -22,7 +26,9 @@ class VecEnv(vec_env.VecEnv):
             network, game_mode, num_envs, autoreset_mode="same_step", output="numpy", **options
         )
         self._actions: Any = None
-        super().__init__(num_envs, self.batch.single_observation_space, self.batch.single_action_space)
+        super().__init__(
+            num_envs, self.batch.single_observation_space, self.batch.single_action_space
+        )
 
     def reset(self) -> np.ndarray:
         observation, _ = self.batch.reset(seed=self._seeds[0])
@@ -35,12 +41,14 @@ class VecEnv(vec_env.VecEnv):
 
     def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
         observation, reward, terminated, truncated, info = self.batch.step(self._actions)
-        done, terms = terminated | truncated, info.get("reward_terms")
+        done, terms = terminated | truncated, info.get("reward_terms", {})
         infos: list[dict[str, Any]] = [{"TimeLimit.truncated": flag} for flag in truncated.tolist()]
-        for env in np.flatnonzero(done):
+        for env in np.flatnonzero(done).tolist():
             infos[env]["terminal_observation"] = info["final_obs"][env]
             if "episode" in info:
-                infos[env]["episode"] = {key: value[env].item() for key, value in info["episode"].items()}
+                infos[env]["episode"] = {
+                    key: value[env].item() for key, value in info["episode"].items()
+                }
         for env, own in enumerate(infos if terms else ()):
             own["reward_terms"] = {name: values[env] for name, values in terms.items()}
         return observation, reward, done, infos
@@ -54,7 +62,9 @@ class VecEnv(vec_env.VecEnv):
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
         setattr(self.batch, attr_name, value)
 
-    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> list[Any]:
+    def env_method(
+        self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any
+    ) -> list[Any]:
         """Calls a method of the batch once. Masks and states are then dealt out to the environments."""
         envs = list(self._get_indices(indices))
         if method_name not in ("action_masks", "state") and len(envs) != self.num_envs:

@@ -19,6 +19,7 @@ BUSY = {
     "blue.action_set.deceptive_nodes.max_number": 2,
     "game_rules.max_steps": 12,
 }
+SET_BUSY = " ".join(f"--set {key}={json.dumps(value)}" for key, value in BUSY.items())
 
 
 def words(*parts):
@@ -57,7 +58,7 @@ def assert_same(ours, theirs):
     if isinstance(ours, dict):
         assert ours.keys() == theirs.keys()
         ours, theirs = list(ours.values()), [theirs[key] for key in ours]
-    if isinstance(ours, list | tuple) or host(ours).dtype == object and host(ours).ndim:
+    if isinstance(ours, list | tuple) or (host(ours).dtype == object and host(ours).ndim):
         for pair in zip(ours, theirs, strict=True):
             assert_same(*pair)
     else:
@@ -65,4 +66,6 @@ def assert_same(ours, theirs):
 
 
 def random_actions(env, steps, seed=0):
-    return np.random.default_rng(seed).integers(env.single_action_space.n, size=(steps, env.num_envs))
+    return np.random.default_rng(seed).integers(
+        env.single_action_space.n, size=(steps, env.num_envs)
+    )

@@ -20,7 +20,9 @@ def busy(**options):
 @pytest.mark.parametrize("observation", ["packed", "yt", "nodes", "focus:4"])
 def test_the_devices_agree_and_arrays_are_never_overwritten(shaders, observation):
     options = {"observation": observation, "autoreset_mode": "same_step", "action_masks": True}
-    cpu, gpu = (busy(num_envs=2000, reward_terms=True, device=d, **options) for d in ("cpu", shaders))
+    cpu, gpu = (
+        busy(num_envs=2000, reward_terms=True, device=d, **options) for d in ("cpu", shaders)
+    )
     actions = random_actions(cpu, 13)
     kept = [gpu.step(each) for each in actions]
     for each, result in zip(actions, kept, strict=True):
@@ -56,7 +58,10 @@ def test_starting_states_and_skills(device):
     env.set_starting_state(compromised=["3", "9"], isolated=[5])
     env.reset(seed=0)
     state = env.state(0)
-    assert [np.flatnonzero(state[name]).tolist() for name in ("compromised", "isolated")] == [[3, 9], [5]]
+    assert [np.flatnonzero(state[name]).tolist() for name in ("compromised", "isolated")] == [
+        [3, 9],
+        [5],
+    ]
     env.set_red_skill(np.repeat([0.05, 1.0], 32))
     for _ in range(10):
         env.step(np.ones(64, int))
@@ -74,7 +79,8 @@ def test_a_reward_can_be_rebuilt_from_its_terms():
 
 
 def test_a_checkpoint_resumes_on_the_other_back_end(shaders, tmp_path):
-    cpu, gpu = busy(), busy(device=shaders, seed=99)
+    cpu, gpu = busy(), busy(device=shaders)
+    gpu.reset(seed=99)
     actions = random_actions(cpu, 30)
     for each in actions[:7]:
         observation = cpu.step(each)[0]

@@ -70,12 +70,18 @@ def test_tensors_in_place_outlive_the_environment():
 
 @pytest.mark.parametrize("observation", ["nodes", "packed"])
 def test_pyg_graphs_follow_isolation_and_decoys(observation):
-    env = netsiege.make_vec("ring:nodes=4", num_envs=2, overrides=BUSY, observation=observation, device="cpu")
-    seen, _, _, _, info = env.step([[netsiege.ActionKind.ISOLATE_NODE, 0], [netsiege.ActionKind.PLACE_DECOY, 0]])
+    env = netsiege.make_vec(
+        "ring:nodes=4", num_envs=2, overrides=BUSY, observation=observation, device="cpu"
+    )
+    seen, _, _, _, info = env.step(
+        [[netsiege.ActionKind.ISOLATE_NODE, 0], [netsiege.ActionKind.PLACE_DECOY, 0]]
+    )
     data = Graphs(env)(seen, info)
     assert data.batch.tolist() == [0] * 6 + [1] * 6 and data.validate()
     edges = [(1, 2), (2, 3), (6, 10), (10, 7), (7, 8), (8, 9), (9, 6)]
-    assert sorted(data.edge_index.T.tolist()) == sorted([list(e[::way]) for e in edges for way in (1, -1)])
+    assert sorted(data.edge_index.T.tolist()) == sorted(
+        [list(e[::way]) for e in edges for way in (1, -1)]
+    )
     assert data.x[:, netsiege.NODE_FEATURES.index("isolated")].nonzero().tolist() == [[0]]
 
 
@@ -83,7 +89,9 @@ def test_a_graph_network_learns_from_the_edges():
     """The number of seen neighbours can be told only through `edge_index`."""
     from torch_geometric.nn import SAGEConv
 
-    env = netsiege.make_vec(num_envs=64, overrides=BUSY, observation="nodes", output="torch", device="cpu")
+    env = netsiege.make_vec(
+        num_envs=64, overrides=BUSY, observation="nodes", output="torch", device="cpu"
+    )
     torch.manual_seed(0)
     graphs, model = Graphs(env), SAGEConv(9, 1)
     optimiser = torch.optim.Adam(model.parameters(), 0.03)

@@ -32,7 +32,9 @@ def test_the_three_auto_reset_modes(device):
         (_, first, *_), (_, second, terminated, truncated, info), _ = played[mode]
         assert truncated.all() and not terminated.any()
         assert_same(info["episode"], {"r": first + second, "l": [2, 2, 2]})
-    late, same, never = (played[AutoresetMode[name]] for name in ("NEXT_STEP", "SAME_STEP", "DISABLED"))
+    late, same, never = (
+        played[AutoresetMode[name]] for name in ("NEXT_STEP", "SAME_STEP", "DISABLED")
+    )
     assert_same(same[1][4]["final_obs"], late[1][0])
     assert_same(same[1][0], late[2][0])
     assert not late[2][1].any() and not late[2][3].any()
@@ -54,7 +56,9 @@ def test_gymnasiums_own_statistics_agree_with_ours():
 
 
 def test_a_mask_resets_only_its_environments(device):
-    env = netsiege.make_vec(num_envs=3, autoreset_mode="disabled", overrides=TWO_STEPS, device=device)
+    env = netsiege.make_vec(
+        num_envs=3, autoreset_mode="disabled", overrides=TWO_STEPS, device=device
+    )
     env.step([0, 0, 0])
     env.reset(options={"reset_mask": np.array([False, True, False])})
     assert env.step([0, 0, 0])[3].tolist() == [True, False, True]
@@ -63,6 +67,7 @@ def test_a_mask_resets_only_its_environments(device):
 def test_a_policy_gradient_learns_through_the_vector_interface():
     """One distribution over actions, for a reward that is paid at once: it must come to prefer the best."""
     overrides = {"game_rules.max_steps": 1000, "game_rules.grace_period_length": 1000}
+    overrides["blue.action_set.do_nothing"] = True
     env = gymnasium.make_vec(netsiege.ENV_ID, 256, overrides=overrides, device="cpu")
     logits, dice = np.zeros(env.single_action_space.n), np.random.default_rng(0)
     env.reset(seed=0)

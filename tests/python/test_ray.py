@@ -31,7 +31,11 @@ def test_rllib_trains_through_the_vector_entry_point():
     config = (
         PPOConfig()
         .environment(f"netsiege:{netsiege.ENV_ID}", env_config=options)
-        .env_runners(num_env_runners=0, num_envs_per_env_runner=8, gym_env_vectorize_mode="vector_entry_point")
+        .env_runners(
+            num_env_runners=0,
+            num_envs_per_env_runner=8,
+            gym_env_vectorize_mode="vector_entry_point",
+        )
         .training(train_batch_size_per_learner=400, num_epochs=2)
         .debugging(seed=1)
     )
@@ -56,7 +60,9 @@ def test_a_cluster_records_one_machines_data_though_a_worker_is_killed(tmp_path)
 
     killer = threading.Thread(target=kill_a_worker)
     killer.start()
-    ours = netsiege.ray.record(tmp_path / "parts", options.split(), num_envs=50, steps=6000, parts=3)
+    ours = netsiege.ray.record(
+        tmp_path / "parts", options.split(), num_envs=50, steps=6000, parts=3
+    )
     killer.join()
     assert len(killed) == 1 and len(ray.nodes()) == 2
     command("record", options, "--envs 50 --steps 6000 --out", tmp_path / "whole")

@@ -29,7 +29,9 @@ def test_training_with_a_monitor_and_evaluation(algorithm):
 
 def test_ppo_beats_random_play():
     env = make(32)
-    model = PPO("MlpPolicy", env, n_steps=24, batch_size=256, learning_rate=3e-3, seed=0, device="cpu")
+    model = PPO(
+        "MlpPolicy", env, n_steps=24, batch_size=256, learning_rate=3e-3, seed=0, device="cpu"
+    )
     model.learn(30_000)
     random = env.batch.evaluate("random", 20)
     assert np.mean([each["r"] for each in model.ep_info_buffer]) > random["mean_return"] + 10
