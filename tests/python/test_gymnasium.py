@@ -71,12 +71,14 @@ def test_a_policy_gradient_learns_through_the_vector_interface():
     env = gymnasium.make_vec(netsiege.ENV_ID, 256, overrides=overrides, device="cpu")
     logits, dice = np.zeros(env.single_action_space.n), np.random.default_rng(0)
     env.reset(seed=0)
+    first = env.step(dice.integers(len(logits), size=env.num_envs))[1]
     for _ in range(100):
         chances = np.exp(logits) / np.exp(logits).sum()
         actions = dice.choice(len(logits), env.num_envs, p=chances)
         reward = env.step(actions)[1]
         logits += 5 * np.bincount(actions, reward - reward.mean(), len(logits)) / env.num_envs
-    assert logits.argmax() == env.action_numbers[netsiege.ActionKind.DO_NOTHING][0]
+    # Doing nothing pays 0.5, and so do the actions on empty decoy slots, which play as it.
+    assert reward.mean() > 0.45 > first.mean() + 0.5
 
 
 def test_the_video_recorder_writes_a_film(tmp_path):
