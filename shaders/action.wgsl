@@ -131,9 +131,9 @@ fn place_decoy(edge: Edge) {
     env.next_slot = (slot + 1u) % max(SLOTS, 1u);
     env.hops_known = 0u;
     if lane == 0u {
-        notes[3u * slot] = edge.low | edge.ways;
-        notes[3u * slot + 1u] = edge.high;
-        notes[3u * slot + 2u] = select(notes[3u * slot + 2u], base, fresh);
+        set_note(3u * slot, edge.low | edge.ways);
+        set_note(3u * slot + 1u, edge.high);
+        set_note(3u * slot + 2u, select(note(3u * slot + 2u), base, fresh));
         set_to(TAPPED, old.low, false);
         set_to(TAPPED, old.high, false);
         for (var other = 0u; other < env.placed; other++) {

@@ -7,6 +7,8 @@ struct Graph {
     edges: u32,
     out_rows: u32,
     in_rows: u32,
+    out_masks: u32,
+    in_masks: u32,
     vulnerabilities: u32,
     bytes: u32,
     sum_low: u32,
@@ -54,6 +56,8 @@ struct Row {
     start: u32,
     stored: u32,
     length: u32,
+    // On a small graph, the whole row: one link for each word.
+    masks: vec4u,
 }
 
 struct Link {
@@ -74,25 +78,33 @@ fn edge_from(first: u32, second: u32) -> Edge {
 }
 
 fn decoy_edge(slot: u32) -> Edge {
-    return edge_from(notes[3u * slot], notes[3u * slot + 1u]);
+    return edge_from(note(3u * slot), note(3u * slot + 1u));
 }
 
 // The row whether or not anything is isolated.
 fn wires(node: u32, outward: bool) -> Row {
     if DECOYS && node >= NODES {
-        return Row(node, outward, 0u, 0u, 2u);
+        return Row(node, outward, 0u, 0u, 2u, vec4u());
     }
-    let at = select(graph.in_rows, graph.out_rows, outward) + node;
-    let start = tables[at];
-    let stored = (tables[at + 1u] - start) / 2u;
-    var length = stored;
+    var row = Row(node, outward, 0u, (NODES + 31u) / 32u, 0u, vec4u());
+    if DENSE {
+        row.masks = table_quads[select(graph.in_masks, graph.out_masks, outward) / 4u + node];
+    } else {
+        let at = select(graph.in_rows, graph.out_rows, outward) + node;
+        row.start = tables[at];
+        row.stored = (tables[at + 1u] - row.start) / 2u;
+    }
+    row.length = row.stored;
     if DECOYS && has(TAPPED, node) {
-        length += WORDS - NODES / 32u;
+        row.length += WORDS - NODES / 32u;
     }
-    return Row(node, outward, start, stored, length);
+    return row;
 }
 
 fn stored_wire(row: Row, index: u32) -> Link {
+    if DENSE {
+        return Link(index, part_of(row.masks, index));
+    }
     return Link(tables[row.start + 2u * index], tables[row.start + 2u * index + 1u]);
 }
 

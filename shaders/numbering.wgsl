@@ -76,7 +76,7 @@ fn decode(number: u32) -> Action {
     var node = (number - PLAIN_ACTIONS) / max(KINDS_A_NODE, 1u);
     let kind = node_kind((number - PLAIN_ACTIONS) % max(KINDS_A_NODE, 1u));
     if FOCUS > 0u {
-        node = notes[FOCUS_NOTES + node];
+        node = note(FOCUS_NOTES + node);
     } else if graph.node_order != NONE && node < graph.nodes {
         node = tables[graph.node_order + node];
     }
@@ -97,7 +97,7 @@ fn encode(kind: u32, node: u32) -> u32 {
     var place = node;
     if FOCUS > 0u {
         for (var index = 0u; index < FOCUS; index++) {
-            place = select(place, index, notes[FOCUS_NOTES + index] == node);
+            place = select(place, index, note(FOCUS_NOTES + index) == node);
         }
     } else if graph.node_ranks != NONE && node < graph.nodes {
         place = tables[graph.node_ranks + node];

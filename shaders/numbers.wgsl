@@ -25,6 +25,16 @@ fn lowest(w: u32, mask: u32) -> u32 {
     return w * 32u + firstTrailingBit(mask);
 }
 
+// Indexing a vector by a variable would move it out of the registers.
+fn part_of(quad: vec4u, index: u32) -> u32 {
+    let pair = select(quad.xy, quad.zw, index > 1u);
+    return select(pair.x, pair.y, index % 2u == 1u);
+}
+
+fn with_part(quad: vec4u, index: u32, value: u32) -> vec4u {
+    return select(quad, vec4u(value), vec4u(0u, 1u, 2u, 3u) == vec4u(index));
+}
+
 // The position of the set bit that has `rank` set bits below it.
 fn nth_bit(mask: u32, rank: u32) -> u32 {
     var at = 0u;

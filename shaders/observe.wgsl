@@ -8,11 +8,12 @@ var<private> is_final: bool;
 
 const FLOAT_ONE = 0x3f800000u;
 
+// A lane that plays alone emits its row in order.
 fn emit(at: u32, quad: vec4u) {
     if FINALS && is_final {
         final_observations[env_index * ROW_QUADS + at] = quad;
     } else {
-        observations[env_index * ROW_QUADS + at] = quad;
+        deliver(at, quad);
     }
 }
 
@@ -55,7 +56,7 @@ fn shown_decoy(slot: u32) -> vec2u {
 }
 
 fn listed(index: u32) -> u32 {
-    return select(NONE, notes[FOCUS_NOTES + min(index, FOCUS)], index < FOCUS);
+    return select(NONE, note(FOCUS_NOTES + min(index, FOCUS)), index < FOCUS);
 }
 
 // Each of the low four bits becomes the low bit of a byte.
@@ -66,7 +67,7 @@ fn spread_nibbles(bits: u32) -> vec4u {
 
 fn observe(ending: bool) {
     is_final = ending;
-    if BODY_READS_RECORD || ROW_QUADS > MASK_AT {
+    if BODY_READS_RECORD || MASKS {
         sync_record();
     }
     observe_body();
@@ -79,8 +80,10 @@ fn observe(ending: bool) {
     for (var at = lane; at < MASK_AT - LIST_AT; at += TEAM) {
         emit(LIST_AT + at, vec4u(listed(4u * at), listed(4u * at + 1u), listed(4u * at + 2u), listed(4u * at + 3u)));
     }
-    if ROW_QUADS > MASK_AT {
+    if MASKS {
         observe_mask();
+    } else if lane == 0u && ROW_QUADS > MASK_AT {
+        emit(MASK_AT, vec4u());
     }
 }
 

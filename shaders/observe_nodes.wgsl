@@ -68,7 +68,7 @@ fn fill_focus_list() {
         var place = filled + sums.x;
         for (var w = lane * RUN; w < end && place < limit; w++) {
             for (var rest = urgent(urgency, w); rest != 0u && place < limit; rest &= rest - 1u) {
-                notes[FOCUS_NOTES + place] = lowest(w, rest);
+                set_note(FOCUS_NOTES + place, lowest(w, rest));
                 raise(MARKED, w, rest & (0u - rest));
                 place++;
             }
@@ -76,7 +76,7 @@ fn fill_focus_list() {
         filled = min(filled + sums.z, limit);
     }
     for (var place = filled + lane; place < FOCUS; place += TEAM) {
-        notes[FOCUS_NOTES + place] = NONE;
+        set_note(FOCUS_NOTES + place, NONE);
     }
 }
 
@@ -110,6 +110,6 @@ fn observe_body() {
     fill_focus_list();
     observe_summary();
     for (var at = lane; at < 3u * FOCUS; at += TEAM) {
-        emit(3u + at, features(notes[FOCUS_NOTES + at / 3u], at % 3u));
+        emit(3u + at, features(note(FOCUS_NOTES + at / 3u), at % 3u));
     }
 }

@@ -6,11 +6,13 @@ const BODY_READS_RECORD = false;
 fn flags_of(chunk: u32) -> vec4u {
     let w = chunk / 2u;
     let shift = 16u * (chunk % 2u);
-    var flags = spread_nibbles(shown(SEEN, w) >> shift)
-        | (spread_nibbles(shown(ATTACKED, w) >> shift) << vec4u(1u))
-        | (spread_nibbles(shown(ISOLATED, w) >> shift) << vec4u(5u));
+    var flags = spread_nibbles(shown(SEEN, w) >> shift) | (spread_nibbles(shown(ISOLATED, w) >> shift) << vec4u(5u));
+    let attacked = (shown(ATTACKED, w) >> shift) & 0xffffu;
+    if attacked != 0u {
+        flags |= spread_nibbles(attacked) << vec4u(1u);
+    }
     // Most chunks are all present, and hold no special node.
-    if (((prized(w) | shown(ENTRY, w) | shown(ATTACKING, w) | ~present(w)) >> shift) & 0xffffu) == 0u {
+    if WORDS > 4u && (((prized(w) | shown(ENTRY, w) | shown(ATTACKING, w) | ~present(w)) >> shift) & 0xffffu) == 0u {
         return flags | vec4u(0x80808080u);
     }
     return flags
@@ -25,8 +27,8 @@ fn edited_in(chunk: u32) -> u32 {
     return (word(EDITED, chunk / 2u) >> (16u * (chunk % 2u))) & 0xffffu;
 }
 
-fn own_bytes(chunk: u32) -> vec4u {
-    if SHOW_VULNERABILITY && chunk < CHUNKS && edited_in(chunk) != 0u {
+fn own_bytes(chunk: u32, edited: u32) -> vec4u {
+    if SHOW_VULNERABILITY && edited != 0u && !ABLATE {
         let at = BYTES_AT + 4u * chunk;
         return vec4u(recorded(at), recorded(at + 1u), recorded(at + 2u), recorded(at + 3u));
     }
@@ -34,27 +36,44 @@ fn own_bytes(chunk: u32) -> vec4u {
 }
 
 // The graph's shared bytes, with this environment's edits laid over them.
-fn emit_bytes(chunk: u32, own: vec4u) {
-    if chunk < CHUNKS {
-        var bytes = vec4u();
-        if SHOW_VULNERABILITY && chunk * 16u < graph.nodes {
-            bytes = table_quads[graph.bytes / 4u + chunk];
+fn bytes_of(chunk: u32, edited: u32, own: vec4u) -> vec4u {
+    var bytes = vec4u();
+    if SHOW_VULNERABILITY && chunk * 16u < graph.nodes {
+        bytes = table_quads[graph.bytes / 4u + chunk];
+    }
+    return bytes ^ ((bytes ^ own) & (spread_nibbles(edited) * 255u));
+}
+
+const TURNS = (CHUNKS + TEAM - 1u) / TEAM;
+
+// The flags are written while the edits of several chunks are on their way from memory.
+fn observe_rows(flags: bool, bytes: bool) {
+    for (var turn = 0u; turn < TURNS; turn += AT_ONCE) {
+        let first = turn * TEAM + lane;
+        var edited: array<u32, AT_ONCE>;
+        var own: array<vec4u, AT_ONCE>;
+        for (var k = 0u; k < AT_ONCE; k++) {
+            edited[k] = select(0u, edited_in(min(first + k * TEAM, CHUNKS - 1u)), bytes && first + k * TEAM < CHUNKS);
         }
-        emit(CHUNKS + chunk, bytes ^ ((bytes ^ own) & (spread_nibbles(edited_in(chunk)) * 255u)));
+        for (var k = 0u; k < AT_ONCE; k++) {
+            own[k] = own_bytes(first + k * TEAM, edited[k]);
+        }
+        for (var k = 0u; k < AT_ONCE; k++) {
+            if flags && first + k * TEAM < CHUNKS {
+                emit(first + k * TEAM, flags_of(first + k * TEAM));
+            }
+        }
+        for (var k = 0u; k < AT_ONCE; k++) {
+            if bytes && first + k * TEAM < CHUNKS {
+                emit(CHUNKS + first + k * TEAM, bytes_of(first + k * TEAM, edited[k], own[k]));
+            }
+        }
     }
 }
 
-// The flags are written while the edits of three chunks are on their way from memory.
 fn observe_body() {
-    for (var chunk = lane; chunk < CHUNKS; chunk += 3u * TEAM) {
-        let second = select(CHUNKS, chunk + TEAM, TEAM < CHUNKS);
-        let third = select(CHUNKS, chunk + 2u * TEAM, 2u * TEAM < CHUNKS);
-        let own = array(own_bytes(chunk), own_bytes(second), own_bytes(third));
-        for (var next = chunk; next < min(chunk + 3u * TEAM, CHUNKS); next += TEAM) {
-            emit(next, flags_of(next));
-        }
-        emit_bytes(chunk, own[0]);
-        emit_bytes(second, own[1]);
-        emit_bytes(third, own[2]);
+    observe_rows(true, TEAM > 1u);
+    if TEAM == 1u {
+        observe_rows(false, true);
     }
 }

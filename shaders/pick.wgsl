@@ -16,8 +16,6 @@ const BY_HOPS = 6u;
 const BY_INVERSE_HOPS = 7u;
 const BY_CENTRALITY = 8u;
 
-// The words that each lane takes, where their order matters.
-const RUN = (WORDS + TEAM - 1u) / TEAM;
 // On graphs above this size, an even draw first tries a few nodes blindly.
 const BLIND_TRIES_ABOVE = 128u;
 
@@ -88,7 +86,7 @@ fn pick_evenly(pool: u32, purpose: u32, index: u32) -> u32 {
         let rolls = draw(purpose, index, 1u);
         var node = NONE;
         for (var attempt = 0u; attempt < 4u && node == NONE; attempt++) {
-            node = try_blindly(pool, select(select(rolls.x, rolls.y, attempt == 1u), select(rolls.z, rolls.w, attempt == 3u), attempt > 1u));
+            node = try_blindly(pool, part_of(rolls, attempt));
         }
         if node != NONE {
             return node;

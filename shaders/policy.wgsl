@@ -81,7 +81,7 @@ fn mark_concern(concern: u32) {
         if FOCUS > 0u {
             var listed = 0u;
             for (var index = 0u; index < FOCUS; index++) {
-                listed |= bit_in(w, notes[FOCUS_NOTES + index]);
+                listed |= bit_in(w, note(FOCUS_NOTES + index));
             }
             nodes &= listed;
         }
@@ -109,7 +109,7 @@ fn choose_action() -> u32 {
     if launch.policy == GIVEN {
         let number = actions[env_index];
         if number >= 0x80000000u {
-            atomicStore(&status.negative_action, 1u);
+            atomicMax(&status.negative_action, 1u);
         }
         return number;
     }

@@ -13,12 +13,10 @@ fn drawn_bases(quad: u32) -> vec4u {
 // A redrawn base is drawn again when it is needed, so that only today's value is stored.
 fn base_vulnerability(node: u32) -> u32 {
     if DECOYS && node >= NODES {
-        return notes[3u * (node - NODES) + 2u];
+        return note(3u * (node - NODES) + 2u);
     }
     if graph.redraw_vulnerabilities != 0u {
-        let bases = drawn_bases(node / 4u);
-        let pair = select(bases.xy, bases.zw, node % 4u > 1u);
-        return select(pair.x, pair.y, node % 2u == 1u);
+        return part_of(drawn_bases(node / 4u), node % 4u);
     }
     return extractBits(tables[graph.vulnerabilities + node / 2u], 16u * (node % 2u), 16u);
 }
@@ -76,15 +74,27 @@ fn reset(reseed: bool) {
     load_graph();
     env.vulnerability_sum = vec2u(graph.sum_low, graph.sum_high);
 
-    empty_lone_planes();
+    sync();
+    forget_attacks();
+    empty_lone(ENTRY);
+    empty_lone(HIGH_VALUE);
+    sync();
     for (var w = lane; w < WORDS; w += TEAM) {
-        let edited = select(0u, present(w), graph.redraw_vulnerabilities != 0u);
-        let entry = select(0u, table_word(graph.entry, w), graph.entry_draws == 0u);
-        let high_value = select(0u, table_word(graph.high_value, w), graph.high_value_draws == 0u);
-        put_column(w, Column(vec4u(0u, 0u, 0u, edited), entry, high_value, 0u, 0u));
+        put(COMPROMISED, w, 0u);
+        put(SEEN, w, 0u);
+        put(EXPOSED, w, 0u);
+        put(EDITED, w, select(0u, present(w), graph.redraw_vulnerabilities != 0u));
+        put(ENTRY, w, select(0u, table_word(graph.entry, w), graph.entry_draws == 0u));
+        put(HIGH_VALUE, w, select(0u, table_word(graph.high_value, w), graph.high_value_draws == 0u));
+        if ISOLATION {
+            put(ISOLATED, w, 0u);
+        }
+        if DECOYS {
+            put(TAPPED, w, 0u);
+        }
     }
     for (var at = lane; at < FOCUS_NOTES; at += TEAM) {
-        notes[at] = 0u;
+        set_note(at, 0u);
     }
     sync();
 

@@ -40,18 +40,29 @@ fn blame(source: u32, outcome: vec3u) {
     }
 }
 
-// The nodes taken in each of this lane's words, in a game that has no MARKED plane.
-var<private> held_back: array<u32, RUN>;
+fn forget_attacks() {
+    empty_lone(ATTACKING);
+    for (var w = lane; w < WORDS; w += TEAM) {
+        put(ATTACKED, w, 0u);
+        put(ATTACKING, w, 0u);
+    }
+}
+
+// The nodes that this lane has taken: in MARKED, or here if it has few words. `waiting` has a bit
+// for each word that has any.
+var<private> held_back: vec4u;
+var<private> waiting: u32;
 
 // Holds back the nodes taken in word `w`, so that they are no sources until `settle`.
 fn note_attacks(w: u32, outcomes: vec3u) {
-    if is_held(MARKED) {
+    if RUN <= 4u {
+        held_back = with_part(held_back, select(w / TEAM, 0u, RUN == 1u), outcomes.x);
+    } else if !SKIPS || outcomes.x != 0u {
         put(MARKED, w, outcomes.x);
-    } else {
-        held_back[w / TEAM] = outcomes.x;
     }
     raise(ATTACKED, w, outcomes.z);
     if outcomes.x != 0u {
+        waiting |= bit(w / TEAM);
         raise(SEEN, w, outcomes.y);
         tally += countOneBits(vec3u(outcomes.xy, outcomes.x & word(HIGH_VALUE, w)));
     }
@@ -65,17 +76,17 @@ fn count_taken(counts: vec3u) {
 
 fn settle() {
     let counts = team_sum(tally);
+    let busy = waiting;
     tally = vec3u();
+    waiting = 0u;
     if counts.x == 0u {
         return;
     }
     count_taken(counts);
-    for (var w = lane; w < WORDS; w += TEAM) {
-        var taken: u32;
-        if is_held(MARKED) {
+    for (var w = busy_from(busy, lane); w < WORDS; w = busy_from(busy, w + TEAM)) {
+        var taken = part_of(held_back, select(w / TEAM, 0u, RUN == 1u));
+        if RUN > 4u {
             taken = word(MARKED, w);
-        } else {
-            taken = held_back[w / TEAM];
         }
         raise(COMPROMISED, w, taken);
         for (var rest = taken; rest != 0u; rest &= rest - 1u) {
@@ -86,7 +97,16 @@ fn settle() {
 }
 
 fn spread_naturally() {
-    for (var w = lane; w < WORDS; w += TEAM) {
+    var busy = 0u;
+    if SKIPS {
+        for (var turn = 0u; turn < RUN; turn++) {
+            let w = min(turn * TEAM + lane, WORDS - 1u);
+            let exposed = word(EXPOSED, w);
+            let reached = select(0u, ~exposed, REMOTE_CHANCE > 0u) | select(0u, exposed, EXPOSED_CHANCE > 0u);
+            busy |= select(0u, bit(turn), (safe(w) & reached) != 0u);
+        }
+    }
+    for (var w = busy_from(busy, lane); w < WORDS; w = busy_from(busy, w + TEAM)) {
         let exposed = word(EXPOSED, w);
         var victims = roll_word(FOR_REACH, w, safe(w) & ~exposed, REMOTE_CHANCE);
         if EXPOSED_CHANCE > 0u {

@@ -18,8 +18,8 @@ struct Launch {
     one: u32,
     only_first: u32,
     only_count: u32,
-    last_stage: u32,
-    spare: u32,
+    skipped_stages: u32,
+    more_steps: u32,
 }
 
 struct Status {
@@ -43,22 +43,37 @@ const DISABLED = 2u;
 @group(0) @binding(9) var<storage, read_write> totals: array<vec4u>;
 @group(0) @binding(10) var<storage, read_write> status: Status;
 
+// The row of observations and outcomes that this step writes. A rollout's last step comes first.
+var<private> row_index: u32;
+
+const RED_STAGE = 4u;
+const BLUE_STAGE = 3u;
+const RESET_STAGE = 2u;
+const OBSERVE_STAGE = 1u;
+
+fn runs(stage: u32) -> bool {
+    return launch.skipped_stages < stage;
+}
+
+fn is_covered(index: u32) -> bool {
+    return index < launch.envs && launch.first + index - launch.only_first <= launch.only_count - 1u;
+}
+
 fn report(part: u32, quad: vec4u) {
     if lane == 0u && part < OUTCOME_QUADS {
-        outcomes[env_index * OUTCOME_QUADS + part] = quad;
+        outcomes[row_index * OUTCOME_QUADS + part] = quad;
     }
 }
 
 fn play() {
+    forget_attacks();
     let number = choose_action();
     var action = decode(number);
-    if DEFENDERS {
-        sync();
-    }
-    if env.t >= GRACE {
+    sync();
+    if env.t >= GRACE && runs(RED_STAGE) {
         red_turn();
     }
-    if launch.last_stage == 2u {
+    if !runs(BLUE_STAGE) {
         return;
     }
     var deed = no_deed();
@@ -117,28 +132,15 @@ fn prove_finished() {
         turns++;
     }
     if turns != 3u {
-        atomicStore(&status.cut_short, 1u);
+        atomicMax(&status.cut_short, 1u);
     }
 }
 
-@compute @workgroup_size(GROUP)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
-    let index = join_team(group.x, thread);
-    let covered = launch.only_count == 0u || launch.first + index - launch.only_first < launch.only_count;
-    if !covered || (TEAM == 1u && index >= launch.envs) {
-        return;
-    }
-    load(index);
-    if launch.last_stage == 1u {
-        return;
-    }
-    let plays = launch.job == STEP && env.ending == 0u;
+// Does the launch's job but for observing, and returns whether a new episode has started.
+fn advance() -> bool {
     var restarts = launch.job == RESET;
-    if plays {
+    if launch.job == STEP && env.ending == 0u {
         play();
-        if launch.last_stage == 2u || launch.last_stage == 3u {
-            return;
-        }
         if env.ending != 0u {
             let episodes = count_episode();
             restarts = launch.autoreset == SAME_STEP && may_go_on(episodes);
@@ -147,27 +149,50 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
             }
         }
     } else {
-        load_attacks();
         if launch.job == RESET_SOME {
-            restarts = actions[index] != 0u;
+            restarts = actions[env_index] != 0u;
         } else if launch.job == STEP {
-            restarts = launch.autoreset != DISABLED && may_go_on(totals[3u * index].x);
+            restarts = launch.autoreset != DISABLED && may_go_on(totals[3u * env_index].x);
         }
         for (var part = 0u; part < OUTCOME_QUADS; part++) {
             report(part, vec4u(0u, select(env.ending, 0u, restarts || part > 0u), 0u, 0u));
         }
     }
-    if restarts {
+    if restarts && runs(RESET_STAGE) {
         reset(launch.reseed != 0u);
     }
-    if launch.last_stage == 4u {
+    return restarts;
+}
+
+@compute @workgroup_size(GROUP)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+    env_index = join_team(group.x, thread);
+    // Lanes that play alone write their observations together, so none of them may leave.
+    let covered = is_covered(env_index);
+    if TEAM > 1u && !covered {
         return;
     }
-    observe(false);
-    if launch.last_stage == 5u {
-        return;
+    load();
+    if launch.job != STEP || env.ending != 0u {
+        load_attacks();
     }
-    store(restarts);
+    var restarted = false;
+    let more_steps = min(launch.more_steps, ROLLOUT - 1u);
+    for (var done = 0u; done <= more_steps; done++) {
+        row_index = (more_steps - done) * launch.envs + env_index;
+        if done > 0u {
+            sync_record();
+        }
+        if covered {
+            restarted |= advance();
+        }
+        if runs(OBSERVE_STAGE) {
+            observe(false);
+        }
+    }
+    if covered {
+        store(restarted);
+    }
     if COUNTS_LOOPS {
         prove_finished();
     }

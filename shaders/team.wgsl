@@ -1,48 +1,54 @@
-// One workgroup for each environment.
+// A team of lanes for each environment: a whole workgroup, or a part of one subgroup.
 //
 // Every lane holds the same scalars and takes the same branches around barriers. Lanes split the
 // words of a plane between them, and a single node is changed between two calls of `sync`.
 
+// The teams of a workgroup interleave their words of each array.
+const TEAMS = GROUP / TEAM;
+const EIGHTS = (TEAM + 7u) / 8u;
+
+// The records again, for the planes that stay in place. No word is reached through both bindings.
+@group(0) @binding(11) var<storage, read_write> placed_planes: array<atomic<u32>>;
+
 var<private> lane: u32;
-var<workgroup> notes: array<u32, NOTES + 1u>;
+var<private> seat: u32;
+var<workgroup> planes: array<atomic<u32>, TEAMS * max(PLANES * WORDS, 1u)>;
+var<workgroup> notes: array<u32, TEAMS * (NOTES + 1u)>;
 
 // Three sets of results take turns, so that a reduction needs one barrier.
-var<workgroup> results: array<atomic<u32>, 9>;
+var<workgroup> results: array<atomic<u32>, TEAMS * 9u>;
 var<private> result_set: u32;
-var<workgroup> lane_values: array<vec2u, TEAM>;
-var<workgroup> eighth_values: array<vec2u, TEAM / 8u>;
+var<workgroup> lane_values: array<vec2u, GROUP>;
+var<workgroup> eighth_values: array<vec2u, TEAMS * EIGHTS>;
+
+fn seated(index: u32) -> u32 {
+    return index * TEAMS + seat;
+}
+
+fn note_index(at: u32) -> u32 {
+    return seated(at);
+}
 
 // Returns the environment's index in this dispatch.
 fn join_team(group: u32, thread: u32) -> u32 {
-    lane = thread;
+    lane = thread % TEAM;
+    seat = select(thread / TEAM, 0u, TEAMS == 1u);
     if lane < 3u {
-        atomicStore(&results[lane], 0u);
+        atomicStore(&results[seated(lane)], 0u);
     }
-    empty_lone_planes();
-    return group;
+    return group * TEAMS + seat;
 }
 
-// A plane that never has more than one node is held as that node's number.
-var<workgroup> lone_nodes: array<u32, 3>;
-
-fn is_lone(plane: u32) -> bool {
-    return (LONE_PLANES & bit(plane)) != 0u;
-}
-
-// It comes before such planes are written anew, since `put` can only add to them.
-fn empty_lone_planes() {
-    sync();
-    if LONE_PLANES != 0u {
-        if lane < 3u {
-            lone_nodes[lane] = NONE;
-        }
-        sync();
-    }
-}
-
-// Also waits for writes to the record, which costs more.
+// Also waits for writes to the record.
 fn sync_record() {
     storageBarrier();
+    workgroupBarrier();
+}
+
+fn sync() {
+    if IN_PLACE {
+        storageBarrier();
+    }
     workgroupBarrier();
 }
 
@@ -51,7 +57,7 @@ fn collect() -> u32 {
     let at = result_set;
     result_set = select(at + 3u, 0u, at == 6u);
     if lane < 3u {
-        atomicStore(&results[result_set + lane], 0u);
+        atomicStore(&results[seated(result_set + lane)], 0u);
     }
     sync();
     return at;
@@ -59,66 +65,78 @@ fn collect() -> u32 {
 
 fn team_sum(values: vec3u) -> vec3u {
     if any(values != vec3u()) {
-        atomicAdd(&results[result_set], values.x);
-        atomicAdd(&results[result_set + 1u], values.y);
-        atomicAdd(&results[result_set + 2u], values.z);
+        atomicAdd(&results[seated(result_set)], values.x);
+        atomicAdd(&results[seated(result_set + 1u)], values.y);
+        atomicAdd(&results[seated(result_set + 2u)], values.z);
     }
     let at = collect();
-    return vec3u(atomicLoad(&results[at]), atomicLoad(&results[at + 1u]), atomicLoad(&results[at + 2u]));
+    return vec3u(atomicLoad(&results[seated(at)]), atomicLoad(&results[seated(at + 1u)]), atomicLoad(&results[seated(at + 2u)]));
 }
 
 fn team_max(value: u32) -> u32 {
     if value != 0u {
-        atomicMax(&results[result_set], value);
+        atomicMax(&results[seated(result_set)], value);
     }
-    return atomicLoad(&results[collect()]);
+    return atomicLoad(&results[seated(collect())]);
 }
 
 // The two-word sum over the lanes before this one, then over all lanes.
 fn team_scan(value: vec2u) -> vec4u {
     sync();
-    lane_values[lane] = value;
+    lane_values[seated(lane)] = value;
     workgroupBarrier();
     var before = vec2u();
     for (var other = lane & ~7u; other < lane; other++) {
-        before = add(before, lane_values[other]);
+        before = add(before, lane_values[seated(other)]);
     }
-    if lane % 8u == 7u {
-        eighth_values[lane / 8u] = add(before, value);
+    if lane % 8u == min(7u, TEAM - 1u) {
+        eighth_values[seated(lane / 8u)] = add(before, value);
     }
     workgroupBarrier();
     var total = vec2u();
     var start = vec2u();
-    for (var eighth = 0u; eighth < TEAM / 8u; eighth++) {
+    for (var eighth = 0u; eighth < EIGHTS; eighth++) {
         start = select(start, total, eighth == lane / 8u);
-        total = add(total, eighth_values[eighth]);
+        total = add(total, eighth_values[seated(eighth)]);
     }
     return vec4u(add(start, before), total);
 }
 
-fn word(plane: u32, w: u32) -> u32 {
-    if is_lone(plane) {
-        return bit_in(w, lone_nodes[plane - ATTACKING]);
-    }
-    return atomicLoad(&planes[plane_index(plane, w)]);
+fn held_index(plane: u32, w: u32) -> u32 {
+    return seated(place_of(plane) * WORDS + w);
 }
 
-fn put(plane: u32, w: u32, mask: u32) {
-    if is_lone(plane) {
-        raise(plane, w, mask);
+fn plane_word(plane: u32, w: u32) -> u32 {
+    if is_held(plane) {
+        return atomicLoad(&planes[held_index(plane, w)]);
+    }
+    return atomicLoad(&placed_planes[record_start + in_record(plane, w)]);
+}
+
+fn put_word(plane: u32, w: u32, mask: u32) {
+    if is_held(plane) {
+        atomicStore(&planes[held_index(plane, w)], mask);
     } else {
-        atomicStore(&planes[plane_index(plane, w)], mask);
+        atomicStore(&placed_planes[record_start + in_record(plane, w)], mask);
     }
 }
 
-fn raise(plane: u32, w: u32, mask: u32) {
-    if mask != 0u && is_lone(plane) {
-        lone_nodes[plane - ATTACKING] = lowest(w, mask);
+fn raise_word(plane: u32, w: u32, mask: u32) {
+    if mask != 0u && is_held(plane) {
+        atomicOr(&planes[held_index(plane, w)], mask);
     } else if mask != 0u {
-        atomicOr(&planes[plane_index(plane, w)], mask);
+        atomicOr(&placed_planes[record_start + in_record(plane, w)], mask);
     }
 }
 
 fn clear(plane: u32, w: u32, mask: u32) {
-    atomicAnd(&planes[plane_index(plane, w)], ~mask);
+    if is_held(plane) {
+        atomicAnd(&planes[held_index(plane, w)], ~mask);
+    } else {
+        atomicAnd(&placed_planes[record_start + in_record(plane, w)], ~mask);
+    }
+}
+
+fn deliver(at: u32, quad: vec4u) {
+    observations[row_index * ROW_QUADS + at] = quad;
 }

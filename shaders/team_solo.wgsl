@@ -2,36 +2,78 @@
 
 const lane = 0u;
 
-var<private> planes: array<u32, PLANES * WORDS>;
+// Planes are held only if they have at most four words, and are then in registers.
+var<private> planes: array<vec4u, max(PLANES, 1u)>;
 var<private> notes: array<u32, NOTES + 1u>;
+var<private> seat: u32;
+
+// An odd pitch keeps the lanes on different banks.
+const PITCH = TILE | 1u;
+var<workgroup> tile: array<vec4u, GROUP * PITCH>;
+
+fn note_index(at: u32) -> u32 {
+    return at;
+}
 
 // Returns the environment's index in this dispatch.
 fn join_team(group: u32, thread: u32) -> u32 {
+    seat = thread;
     return group * GROUP + thread;
 }
 
-// With one word a plane, every index is a constant and the planes stay in registers.
-fn plane_index(plane: u32, w: u32) -> u32 {
-    return place_of(plane) * WORDS + select(w, 0u, WORDS == 1u);
+fn plane_word(plane: u32, w: u32) -> u32 {
+    if is_held(plane) {
+        return part_of(planes[place_of(plane)], select(w, 0u, WORDS == 1u));
+    }
+    return kept(plane, w);
 }
 
-fn word(plane: u32, w: u32) -> u32 {
-    return planes[plane_index(plane, w)];
+fn put_word(plane: u32, w: u32, mask: u32) {
+    if is_held(plane) {
+        planes[place_of(plane)] = with_part(planes[place_of(plane)], select(w, 0u, WORDS == 1u), mask);
+    } else {
+        record(in_record(plane, w), mask);
+    }
 }
 
-fn put(plane: u32, w: u32, mask: u32) {
-    planes[plane_index(plane, w)] = mask;
-}
-
-fn raise(plane: u32, w: u32, mask: u32) {
-    planes[plane_index(plane, w)] |= mask;
+fn raise_word(plane: u32, w: u32, mask: u32) {
+    if is_held(plane) {
+        planes[place_of(plane)] |= with_part(vec4u(), select(w, 0u, WORDS == 1u), mask);
+    } else if mask != 0u {
+        put_word(plane, w, plane_word(plane, w) | mask);
+    }
 }
 
 fn clear(plane: u32, w: u32, mask: u32) {
-    planes[plane_index(plane, w)] &= ~mask;
+    if is_held(plane) {
+        planes[place_of(plane)] &= ~with_part(vec4u(), select(w, 0u, WORDS == 1u), mask);
+    } else {
+        put_word(plane, w, plane_word(plane, w) & ~mask);
+    }
 }
 
-fn empty_lone_planes() {}
+// The lanes pool a few quads of their rows, so that neighbouring lanes write neighbouring quads.
+fn deliver(at: u32, quad: vec4u) {
+    if TILE == 1u {
+        if is_covered(env_index) {
+            observations[row_index * ROW_QUADS + at] = quad;
+        }
+        return;
+    }
+    tile[seat * PITCH + at % TILE] = quad;
+    if at % TILE == TILE - 1u || at == ROW_QUADS - 1u {
+        workgroupBarrier();
+        let first = at - at % TILE;
+        for (var turn = 0u; turn < TILE; turn++) {
+            let owner = (turn * GROUP + seat) / TILE;
+            let part = (turn * GROUP + seat) % TILE;
+            if first + part < ROW_QUADS && is_covered(env_index - seat + owner) {
+                observations[(row_index - seat + owner) * ROW_QUADS + first + part] = tile[owner * PITCH + part];
+            }
+        }
+        workgroupBarrier();
+    }
+}
 
 fn sync() {}
 

@@ -37,6 +37,12 @@ impl Rows {
             Self::Totals => crate::scenario::layout::TOTALS,
         }
     }
+
+    /// The same, over all the steps of a rollout that are kept.
+    pub fn kept_words(self, scenario: &Scenario) -> usize {
+        let each_step = matches!(self, Self::Observations | Self::Outcomes);
+        self.words(scenario) * if each_step { scenario.layout.rollout as usize } else { 1 }
+    }
 }
 
 /// Rows to be copied to a place in shared memory.
@@ -63,6 +69,9 @@ pub(crate) trait Backend: Send + Sync {
 
     /// Waits, and reads the rows of some runs of environments, one after another.
     fn read(&mut self, buffer: Rows, envs: &[Range<usize>]) -> Result<Vec<u32>>;
+
+    /// Waits, and reads the `Observations` or `Outcomes` from `back` steps before a rollout's last.
+    fn read_earlier(&mut self, buffer: Rows, back: usize) -> Result<Block>;
 
     /// Writes the `Records` or `Actions` of the environments from `first` on.
     fn write(&mut self, buffer: Rows, first: usize, words: &[u32]) -> Result<()>;

@@ -148,6 +148,14 @@ impl Backend for Split {
         Ok(words)
     }
 
+    fn read_earlier(&mut self, buffer: Rows, back: usize) -> Result<Block> {
+        let mut words = Vec::<u32>::new();
+        for part in &mut self.parts {
+            words.extend((*part.backend.read_earlier(buffer, back)?).as_ref());
+        }
+        Ok(Arc::new(words))
+    }
+
     fn write(&mut self, buffer: Rows, first: usize, mut words: &[u32]) -> Result<()> {
         let row = buffer.words(&self.scenario);
         let envs = first..first + words.len() / row;

@@ -15,6 +15,7 @@ use crate::{Error, Result, StallLimits};
 
 /// The most warnings that are listed. A pool can give the same one for each of its graphs.
 const MOST_WARNINGS: usize = 40;
+const MOST_ROLLOUT_STEPS: u32 = 1024;
 
 /// Options for a [`Batch`]. With none set, it is one copy of YT's default game.
 #[derive(Clone, Debug)]
@@ -83,7 +84,7 @@ impl Builder {
             devices: Vec::new(),
             stall: None,
             autoreset: AutoReset::default(),
-            outputs: Outputs { finals: true, ..Outputs::default() },
+            outputs: Outputs { finals: true, rollout: 1, ..Outputs::default() },
             tuning: Tuning::default(),
         }
     }
@@ -206,6 +207,13 @@ impl Builder {
         self
     }
 
+    /// The steps of a [`Batch::rollout`], from 1 to 1,024. The batch keeps the observations and
+    /// outcomes of each, and [`Batch::play`] plays so many in one dispatch.
+    pub fn rollout_steps(mut self, steps: u32) -> Self {
+        self.outputs.rollout = steps;
+        self
+    }
+
     /// Forces a kernel variant and a largest shard. For tests and tuning; it may change or go.
     #[doc(hidden)]
     pub fn tuning(mut self, variant: Option<Variant>, largest_shard: Option<usize>) -> Self {
@@ -226,6 +234,12 @@ impl Builder {
         };
         let game_mode = self.game_mode.clone().map_or_else(|| GameMode::load("default"), Ok)?;
         let seed = self.seed.or(game_mode.seed()).unwrap_or(0);
+        if !(1..=MOST_ROLLOUT_STEPS).contains(&self.outputs.rollout) {
+            return Err(Error::input(
+                "rollout",
+                format!("it has from 1 to {MOST_ROLLOUT_STEPS} steps"),
+            ));
+        }
         let outputs = Outputs {
             finals: self.outputs.finals && self.autoreset == AutoReset::SameStep,
             ..self.outputs

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::{Duration, Instant};
 
-use super::Batch;
+use super::{Batch, Frame};
 use crate::backend::Rows;
 use crate::cpu::{from_three, from_two};
 use crate::input::{choice, quoted};
@@ -194,6 +194,22 @@ impl Batch {
         self.backend()?.launch(launch, 1)
     }
 
+    /// Plays [`rollout_steps`](super::Builder::rollout_steps) steps in one dispatch, and reads the
+    /// frame of each, in order.
+    pub fn rollout(&mut self, policy: Policy) -> Result<Vec<Frame>> {
+        let more_steps = self.layout().rollout - 1;
+        let launch = policy.applied_to(Launch { more_steps, ..self.launch_of(job::STEP) });
+        self.backend()?.launch(launch, 1)?;
+        let (last, mut frames) = (self.read()?, Vec::new());
+        for back in (1..=more_steps as usize).rev() {
+            let rows = self.backend()?.read_earlier(Rows::Observations, back)?;
+            let outcomes = self.backend()?.read_earlier(Rows::Outcomes, back)?;
+            frames.push(Frame::new(self.game.fields.clone(), self.envs, rows, outcomes));
+        }
+        frames.push(last);
+        Ok(frames)
+    }
+
     /// Plays `steps` steps in every environment. No data passes through the host on the way.
     pub fn play(&mut self, policy: Policy, steps: u64) -> Result<()> {
         self.drive(policy, Until::Steps(steps), &mut |_| true)
@@ -226,13 +242,15 @@ impl Batch {
         };
         let (mut done, mut burst) = (0, 1);
         while done < most {
-            let (start, times) = (Instant::now(), burst.min(most - done));
+            let steps = u64::from(self.layout().rollout).min(most - done);
+            let (start, times) = (Instant::now(), burst.min((most - done) / steps));
+            launch.more_steps = steps as u32 - 1;
             self.backend()?.launch(launch, times as u32)?;
             let finished = self.backend()?.wait()?.finished;
             if done == 0 {
                 crate::stages::done("play the first step");
             }
-            done += times;
+            done += times * steps;
             let goes_on = progress(if launch.episode_limit == 0 { done } else { finished.into() });
             if !goes_on || launch.episode_limit != 0 && finished as usize == self.envs {
                 break;

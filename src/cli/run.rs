@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::game_args::{DeviceArgs, GameArgs, Length, describe, largest};
 use super::output;
 use crate::batch::Until;
-use crate::{AutoReset, Batch, Policy, Result, Statistics, Variant};
+use crate::{AutoReset, Batch, Policy, Result, Statistics};
 
 /// Play a batch of games under built-in policies, and summarise the episodes
 #[derive(clap::Args)]
@@ -25,9 +25,9 @@ pub struct Args {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
-    /// The lanes that play one environment, for tuning
-    #[arg(long, hide = true, value_parser = ["1", "8", "16", "32", "64", "96", "128", "192", "256"])]
-    team: Option<String>,
+    /// Play so many steps in each dispatch, keeping the observations of all
+    #[arg(long, default_value_t = 1, value_name = "STEPS")]
+    rollout: u32,
     #[command(flatten)]
     device: DeviceArgs,
     #[command(flatten)]
@@ -54,6 +54,10 @@ fn play(batch: &mut Batch, policy: Policy, until: Until) -> Result<Played> {
         Until::Steps(steps) => output::Progress::new(steps, "steps"),
         Until::Episodes(_) => output::Progress::new(batch.envs() as u64, "environments finished"),
     };
+    if std::env::var_os("K_GATE").is_some() {
+        println!("ready");
+        let _ = std::io::stdin().read_line(&mut String::new());
+    }
     let start = Instant::now();
     batch.drive(policy, until, &mut |done| progress.set(done))?;
     let seconds = start.elapsed().as_secs_f64();
@@ -114,12 +118,8 @@ impl Played {
 
 pub fn run(args: Args) -> Result<()> {
     let (networks, game_mode) = args.game.load()?;
-    let variant = args.team.and_then(|team| team.parse().ok()).map(|team| Variant {
-        team,
-        global_planes: false,
-        portable: false,
-    });
-    let builder = args.game.builder(networks, game_mode).envs(args.envs).tuning(variant, None);
+    let builder =
+        args.game.builder(networks, game_mode).envs(args.envs).rollout_steps(args.rollout);
     let mut batch =
         args.device.build(builder.autoreset(AutoReset::SameStep).final_observations(false))?;
     let actions = batch.plan().actions;

@@ -18,6 +18,7 @@ mod reward;
 mod spread;
 mod state;
 mod step;
+mod vectors;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -47,6 +48,8 @@ pub(crate) struct Cpu {
     observations: Arc<Vec<u32>>,
     outcomes: Arc<Vec<u32>>,
     totals: Arc<Vec<u32>>,
+    /// The observations and outcomes of a rollout's steps, latest first.
+    rollout: Vec<[Block; 2]>,
     status: Status,
 }
 
@@ -79,6 +82,7 @@ impl Cpu {
             observations: zeros(Rows::Observations).into(),
             outcomes: zeros(Rows::Outcomes).into(),
             totals: zeros(Rows::Totals).into(),
+            rollout: Vec::new(),
             status: Status::default(),
             scenario,
         })
@@ -137,6 +141,16 @@ impl Backend for Cpu {
 
     fn launch(&mut self, launch: Launch, times: u32) -> Result<()> {
         if times == 0 {
+            return Ok(());
+        }
+        if launch.more_steps > 0 {
+            for _ in 0..times {
+                self.rollout.clear();
+                for _ in 0..=launch.more_steps {
+                    self.launch(Launch { more_steps: 0, ..launch }, 1)?;
+                    self.rollout.insert(0, [self.observations.clone(), self.outcomes.clone()]);
+                }
+            }
             return Ok(());
         }
         let (scenario, envs) = (&*self.scenario, self.actions.len());
@@ -199,6 +213,10 @@ impl Backend for Cpu {
             .map(|run| &all[run.start * words..run.end * words])
             .collect::<Vec<_>>()
             .concat())
+    }
+
+    fn read_earlier(&mut self, buffer: Rows, back: usize) -> Result<Block> {
+        Ok(self.rollout[back][usize::from(buffer == Rows::Outcomes)].clone())
     }
 
     fn write(&mut self, buffer: Rows, first: usize, words: &[u32]) -> Result<()> {

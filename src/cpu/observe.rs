@@ -13,9 +13,9 @@ pub(super) fn float_if(on: bool) -> u32 {
 
 impl Game<'_> {
     #[inline]
-    pub fn shown(&self, plane: usize, w: u32) -> u32 {
+    pub fn shows(&self, plane: usize) -> bool {
         let shown = &self.rules.shown;
-        let visible = match plane {
+        match plane {
             SEEN => shown.show_seen,
             ATTACKED => shown.show_attacked,
             ATTACKING => shown.show_attacking,
@@ -23,8 +23,12 @@ impl Game<'_> {
             HIGH_VALUE => shown.show_high_value,
             ISOLATED => shown.show_links,
             _ => false,
-        };
-        if visible { self.word(plane, w) } else { 0 }
+        }
+    }
+
+    #[inline]
+    pub fn shown(&self, plane: usize, w: u32) -> u32 {
+        if self.shows(plane) { self.word(plane, w) } else { 0 }
     }
 
     pub fn shown_goal(&self, w: u32) -> u32 {
@@ -69,7 +73,7 @@ impl Game<'_> {
         let (row, decoys) = row.split_at_mut(4 * layout.decoys_at as usize);
         let (body, scalars) = row.split_at_mut(4 * layout.scalars_at as usize);
         match layout.observation {
-            Observation::Packed => self.observe_packed(bytemuck::cast_slice_mut(body)),
+            Observation::Packed => self.observe_packed(body),
             Observation::Yt => self.observe_yt(body),
             Observation::Nodes => self.observe_nodes(body),
             Observation::Focus(_) => self.observe_focus(body),
@@ -85,7 +89,7 @@ impl Game<'_> {
             *node = self.focus.get(index).copied().unwrap_or(NONE);
         }
         for (number, valid) in (0..).zip(bytemuck::cast_slice_mut::<u32, u8>(mask)) {
-            *valid = self.is_valid(number).into();
+            *valid = (layout.masks && self.is_valid(number)).into();
         }
     }
 }

@@ -1,53 +1,41 @@
 //! The twin of `shaders/observe_packed.wgsl`.
 
-use super::state::Game;
-use crate::bits::members;
-use crate::scenario::layout::plane::EDITED;
+use bytemuck::{cast_slice, cast_slice_mut};
 
-/// Each bit of the index as the low bit of a byte.
-static SPREAD: [u64; 256] = {
-    let mut table = [0; 256];
-    let mut index = 1;
-    while index < 256 {
-        table[index] = table[index / 2] << 8 | index as u64 & 1;
-        index += 1;
-    }
-    table
-};
+use super::state::Game;
+use super::vectors::{lay_over, transpose_planes};
+use crate::scenario::layout::plane::*;
+
+const GOAL_FLAG: u8 = 1 << 6;
+const PRESENT_FLAG: u8 = 1 << 7;
 
 impl Game<'_> {
-    pub fn observe_packed(&self, body: &mut [u8]) {
+    pub fn observe_packed(&self, body: &mut [u32]) {
         let (flags, bytes) = body.split_at_mut(body.len() / 2);
-        for (w, out) in (0..).zip(flags.chunks_mut(32)) {
-            let mut eights = [0u64; 4];
-            for (flag, plane) in self.flags(w).into_iter().enumerate() {
-                // The first flags are dense; the others mostly hold no node of a word, or all.
-                if plane == u32::MAX {
-                    eights = eights.map(|eight| eight | SPREAD[255] << flag);
-                } else if flag < 2 || plane != 0 {
-                    for (eight, bits) in eights.iter_mut().zip(plane.to_le_bytes()) {
-                        *eight |= SPREAD[usize::from(bits)] << flag;
-                    }
-                }
-            }
-            for (out, half) in out.as_chunks_mut::<16>().0.iter_mut().zip(eights.as_chunks::<2>().0)
-            {
-                *out = bytemuck::cast(*half);
-            }
+        let (flags, bytes): (&mut [u8], &mut [u8]) = (cast_slice_mut(flags), cast_slice_mut(bytes));
+        let planes = [SEEN, ATTACKED, ATTACKING, HIGH_VALUE, ENTRY, ISOLATED];
+        let visible =
+            planes.iter().rfold(0, |bits, &plane| bits << 1 | u8::from(self.shows(plane)));
+        let planes = planes.map(|plane| cast_slice(self.planes[plane]));
+        transpose_planes(planes, visible, PRESENT_FLAG, flags.as_chunks_mut().0);
+        let nodes = self.graph.nodes as usize;
+        for (node, flags) in (self.graph.nodes..).zip(&mut flags[nodes..]) {
+            *flags &= if self.is_present(node) { u8::MAX } else { !PRESENT_FLAG };
         }
+        if let Some(flags) = flags.get_mut(self.graph.goal as usize) {
+            *flags |= if self.rules.shown.show_goal { GOAL_FLAG } else { 0 };
+        }
+
         if !self.rules.shown.show_vulnerability {
             return bytes.fill(0);
         }
-        let (own, padding) = bytes.split_at_mut(self.graph.nodes as usize);
-        padding.fill(0);
-        let all_edited = self.graph.redraw_vulnerabilities != 0;
-        let shared = bytemuck::cast_slice(&self.tables[self.graph.bytes as usize..]);
-        own.copy_from_slice(&(if all_edited { &*self.bytes } else { shared })[..own.len()]);
-        let skipped = if all_edited { self.graph.nodes as usize / 32 } else { 0 };
-        for node in
-            members(&self.planes[EDITED][skipped..]).map(|node| 32 * skipped + node as usize)
-        {
-            bytes[node] = self.bytes[node];
-        }
+        let shared: &[u8] = cast_slice(&self.tables[self.graph.bytes as usize..]);
+        bytes[..nodes].copy_from_slice(&shared[..nodes]);
+        bytes[nodes..].fill(0);
+        lay_over(
+            cast_slice(self.planes[EDITED]),
+            self.bytes.as_chunks().0,
+            bytes.as_chunks_mut().0,
+        );
     }
 }

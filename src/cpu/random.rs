@@ -1,6 +1,7 @@
 //! The twin of `shaders/random.wgsl`.
 
 use super::state::Game;
+use super::vectors::{BLOCK, roll_block};
 use crate::scenario::rules::CERTAIN;
 
 #[derive(Clone, Copy)]
@@ -22,7 +23,7 @@ pub(super) enum For {
 }
 
 /// Philox4x32-7.
-#[inline]
+#[inline(always)]
 pub(super) fn philox(mut counter: [u32; 4], mut key: [u32; 2]) -> [u32; 4] {
     for _ in 0..7 {
         let first = 0xD251_1F53 * u64::from(counter[0]);
@@ -36,6 +37,25 @@ pub(super) fn philox(mut counter: [u32; 4], mut key: [u32; 2]) -> [u32; 4] {
         key = [key[0].wrapping_add(0x9E37_79B9), key[1].wrapping_add(0xBB67_AE85)];
     }
     counter
+}
+
+/// Takes four more binary digits of 32 rolls. `rests` are the digits of the two chances, the second
+/// for the `special` nodes. Returns the nodes that have succeeded, and those still undecided.
+#[inline(always)]
+pub(super) fn compare_digits(
+    rolls: [u32; 4],
+    mut undecided: u32,
+    special: u32,
+    rests: [u32; 2],
+) -> (u32, u32) {
+    let mut succeeded = 0;
+    for (place, digits) in rolls.into_iter().enumerate() {
+        let digit = |rest: u32| ((rest << place) as i32 >> 31) as u32;
+        let chance = digit(rests[0]) & !special | digit(rests[1]) & special;
+        succeeded |= undecided & chance & !digits;
+        undecided &= !(chance ^ digits);
+    }
+    (succeeded, undecided)
 }
 
 pub(super) fn succeeds(roll: u32, chance: u32) -> bool {
@@ -77,15 +97,33 @@ impl Game<'_> {
         }
         let (mut succeeded, mut undecided, mut rest, mut round) = (0, wanted, chance << 1, 0);
         while undecided != 0 && rest != 0 {
-            for digits in self.draw(purpose, w, round) {
-                let digit = (rest as i32 >> 31) as u32;
-                succeeded |= undecided & digit & !digits;
-                undecided &= !(digit ^ digits);
-                rest <<= 1;
-            }
-            round += 1;
+            let (won, left) = compare_digits(self.draw(purpose, w, round), undecided, 0, [rest, 0]);
+            (succeeded, undecided, rest, round) = (succeeded | won, left, rest << 4, round + 1);
         }
         succeeded
+    }
+
+    /// The same for a block of words from `first` on. The `special` nodes have the second chance.
+    #[inline]
+    pub fn roll_words(
+        &self,
+        purpose: For,
+        first: u32,
+        wanted: [u32; BLOCK],
+        special: [u32; BLOCK],
+        chances: [u32; 2],
+    ) -> [u32; BLOCK] {
+        if self.layout.words - first <= 2 || chances.contains(&CERTAIN) {
+            let mut succeeded = [0; BLOCK];
+            for (lane, w) in (first..self.layout.words).take(BLOCK).enumerate() {
+                succeeded[lane] =
+                    self.roll_word(purpose, w, wanted[lane] & !special[lane], chances[0])
+                        | self.roll_word(purpose, w, wanted[lane] & special[lane], chances[1]);
+            }
+            return succeeded;
+        }
+        let counter = [self.env.episode, self.env.t, (purpose as u32) << 24 | first];
+        roll_block(counter, self.env.key, wanted, &special, chances)
     }
 
     pub fn base_between(&self, roll: u32) -> u32 {

@@ -5,6 +5,7 @@ use std::ops::BitOrAssign;
 use super::graph::{INWARD, OUTWARD};
 use super::random::{For, below, succeeds};
 use super::state::Game;
+use super::vectors::{BLOCK, block_of, busy_words};
 use crate::bits::{bit, nodes_in};
 use crate::scenario::layout::plane::*;
 use crate::scenario::rules::{NONE, Origin, UNIT};
@@ -79,28 +80,38 @@ impl Game<'_> {
     }
 
     pub fn settle(&mut self) {
-        for w in self.words() {
-            let taken = self.marked[w as usize];
-            self.raise(COMPROMISED, w, taken);
-            nodes_in(w, taken).for_each(|node| self.expose_neighbours(node));
+        for first in self.words().step_by(BLOCK) {
+            let taken = block_of(self.marked, first);
+            for w in busy_words(first, &taken) {
+                let taken = taken[w as usize % BLOCK];
+                self.raise(COMPROMISED, w, taken);
+                nodes_in(w, taken).for_each(|node| self.expose_neighbours(node));
+            }
         }
     }
 
     pub fn spread_naturally(&mut self) {
         let (red, skill) = (&self.rules.red, self.ordinary_skill());
-        for w in self.words() {
-            let (safe, exposed) = (self.safe(w), self.word(EXPOSED, w));
-            let victims = self.roll_word(For::Reach, w, safe & !exposed, red.remote_chance)
-                | self.roll_word(For::Reach, w, safe & exposed, red.exposed_chance);
-            let mut outcomes = Outcome::default();
-            for victim in nodes_in(w, victims) {
-                let outcome = self.attack(For::Natural, victim, NONE, skill);
-                if outcome.detected & exposed != 0 {
-                    self.blame(self.source_of(victim), outcome);
-                }
-                outcomes |= outcome;
+        let chances = [red.remote_chance, red.exposed_chance];
+        self.marked.fill(0);
+        for first in self.words().step_by(BLOCK) {
+            let mut safe = block_of(self.planes[COMPROMISED], first).map(|taken| !taken);
+            for w in first.max(self.graph.nodes / 32)..first + BLOCK as u32 {
+                safe[w as usize % BLOCK] &= self.present(w);
             }
-            self.note_attacks(w, outcomes);
+            let exposed = block_of(self.planes[EXPOSED], first);
+            let victims = self.roll_words(For::Reach, first, safe, exposed, chances);
+            for w in busy_words(first, &victims) {
+                let mut outcomes = Outcome::default();
+                for victim in nodes_in(w, victims[w as usize % BLOCK]) {
+                    let outcome = self.attack(For::Natural, victim, NONE, skill);
+                    if outcome.detected & exposed[w as usize % BLOCK] != 0 {
+                        self.blame(self.source_of(victim), outcome);
+                    }
+                    outcomes |= outcome;
+                }
+                self.note_attacks(w, outcomes);
+            }
         }
         self.settle();
     }

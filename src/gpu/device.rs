@@ -140,6 +140,8 @@ pub(crate) struct Context {
     pub adapter: wgpu::Adapter,
     pub name: String,
     pub is_software: bool,
+    /// So many neighbouring lanes stay together while they take the same branches, or 0.
+    pub converging_lanes: u32,
     pub stall: StallLimits,
     /// Its place among the devices of a batch.
     pub rank: usize,
@@ -151,7 +153,9 @@ impl Context {
         let name = adapter.get_info().name;
         let descriptor = wgpu::DeviceDescriptor {
             required_features: adapter.features()
-                & (wgpu::Features::SHADER_INT64 | wgpu::Features::TIMESTAMP_QUERY),
+                & (wgpu::Features::SHADER_INT64
+                    | wgpu::Features::TIMESTAMP_QUERY
+                    | wgpu::Features::PASSTHROUGH_SHADERS),
             required_limits: adapter.limits(),
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
@@ -177,7 +181,18 @@ impl Context {
             });
         });
         let (is_software, stall) = (is_software(&adapter), StallLimits::default());
-        Ok(Self { is_software, device, queue, adapter, name, stall, rank: 0, failure })
+        let converging_lanes = super::vulkan::converging_lanes(&adapter);
+        Ok(Self {
+            is_software,
+            converging_lanes,
+            device,
+            queue,
+            adapter,
+            name,
+            stall,
+            rank: 0,
+            failure,
+        })
     }
 
     pub fn fail(&self, cause: impl ToString) -> Error {

@@ -10,6 +10,7 @@ mod shard;
 #[cfg(target_os = "linux")]
 pub(crate) mod sharing;
 mod source;
+mod spirv;
 pub(crate) mod timing;
 pub(crate) mod transfer;
 mod variant;
@@ -72,7 +73,8 @@ pub struct GpuShard {
     pub envs: Range<usize>,
     /// One action for each. Write these, then call [`Batch::step_on_device`](crate::Batch::step_on_device).
     pub actions: wgpu::Buffer,
-    /// Observation rows, [`GpuBuffers::observation_stride`] bytes apart.
+    /// Observation rows, [`GpuBuffers::observation_stride`] bytes apart. The rows of a rollout's
+    /// earlier steps follow those of its last, latest first, here and in `outcomes`.
     pub observations: wgpu::Buffer,
     /// The same for the last observation of each episode, where a batch keeps those.
     pub final_observations: wgpu::Buffer,
@@ -107,8 +109,8 @@ impl Gpu {
         let mut context = Context::open(adapter)?;
         (context.stall, context.rank) = (tuning.stall, tuning.rank);
         crate::stages::done("open the device");
-        let variant =
-            tuning.variant.unwrap_or_else(|| Variant::choose(&scenario.layout, &context.device));
+        let variant = tuning.variant.unwrap_or_else(|| Variant::choose(&scenario.layout, &context));
+        let variant = variant.fitted_to(&context);
         // Exported shards lie end to end, and each must start on a multiple of 256 bytes.
         let granule = if tuning.exportable { 64 } else { variant.weave() };
         let largest = tuning.largest_shard.unwrap_or(usize::MAX);
@@ -172,6 +174,7 @@ impl Gpu {
         let source =
             source::compose(&self.scenario, self.variant, defenders, self.context.is_software);
         let module = prune::module(&source)?;
+        let module = vulkan::compile(&self.context, module, self.variant)?;
         let kernel = self.context.guard(|| {
             let bind_group_layouts = &[Some(&self.buffers.binding_layout)];
             let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
@@ -181,8 +184,8 @@ impl Gpu {
             device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label: Some("step"),
                 layout: Some(&layout),
-                module: &vulkan::compile(device, module),
-                entry_point: None,
+                module: &module,
+                entry_point: Some("main"),
                 compilation_options: wgpu::PipelineCompilationOptions {
                     zero_initialize_workgroup_memory: false,
                     ..Default::default()
@@ -228,7 +231,8 @@ impl Gpu {
         before_last: impl Fn(),
     ) -> Result<()> {
         let shards = &self.buffers.shards;
-        let nodes = shards[0].envs.len() * self.scenario.layout.width as usize;
+        let steps = self.last_launch.map_or(1, |launch| launch.more_steps as usize + 1);
+        let nodes = steps * shards[0].envs.len() * self.scenario.layout.width as usize;
         let at_once = (NODES_A_SUBMISSION / nodes).clamp(1, STEPS_A_SUBMISSION);
         let all = times as usize * shards.len();
         (0..all).step_by(at_once).try_for_each(|done| {
@@ -266,6 +270,10 @@ impl Backend for Gpu {
 
     fn read(&mut self, buffer: Rows, envs: &[Range<usize>]) -> Result<Vec<u32>> {
         self.read_rows(buffer, envs)
+    }
+
+    fn read_earlier(&mut self, buffer: Rows, back: usize) -> Result<Block> {
+        Ok(Arc::new(self.read_step(buffer, back)?))
     }
 
     fn write(&mut self, buffer: Rows, first: usize, words: &[u32]) -> Result<()> {

@@ -68,8 +68,7 @@ fn most_in_a_shard(
 ) -> Result<usize> {
     let limits = context.device.limits();
     let binding = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 31);
-    let scratch = variant.scratch_words(&scenario.layout);
-    let widest = BOUND.iter().map(|rows| rows.words(scenario)).fold(scratch, usize::max);
+    let widest = BOUND.iter().map(|rows| rows.kept_words(scenario)).fold(1, usize::max);
     let shared = size_of_val(&scenario.tables.words[..]) as u64;
     for (what, bytes) in [("the graph", shared), ("one environment", 4 * (widest * granule) as u64)]
     {
@@ -81,7 +80,7 @@ fn most_in_a_shard(
             return Err(Error::input(&context.name, cause));
         }
     }
-    let each = scenario.layout.bytes_an_env() + 4 * scratch as u64;
+    let each = scenario.layout.bytes_an_env();
     Error::unless_fits(&context.name, envs, each, shared, context.spare_memory())?;
     let by_dispatch = limits.max_compute_workgroups_per_dimension as usize * variant.envs_a_group();
     Ok((binding as usize / (4 * widest)).min(by_dispatch))
@@ -129,16 +128,14 @@ impl Buffers {
                 |words: usize| (4 * (words * envs.len().next_multiple_of(weave)) as u64).max(16);
             let rows = BOUND
                 .iter()
-                .map(|&rows| allocate(rows, first, bytes(rows.words(scenario))))
+                .map(|&rows| allocate(rows, first, bytes(rows.kept_words(scenario))))
                 .collect::<Result<Vec<_>>>()?;
-            let scratch =
-                context.buffer(bytes(variant.scratch_words(&scenario.layout)), STORAGE)?;
             let launch =
                 context.buffer(size_of::<Launch>() as u64, Usage::UNIFORM | Usage::COPY_DST)?;
             let bound = [&launch, &graphs, &tables, &tables]
                 .into_iter()
                 .chain(&rows)
-                .chain([&status, &scratch]);
+                .chain([&status, &rows[0]]);
             let entries: Vec<_> = (0..)
                 .zip(bound)
                 .map(|(binding, buffer)| wgpu::BindGroupEntry {

@@ -3,11 +3,11 @@
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::variant::{Planes, Variant};
+use super::variant::{Planes, Variant, knob};
 use crate::scenario::Scenario;
 use crate::scenario::layout::Observation;
 use crate::scenario::rules::NONE;
-use crate::scenario::tables::Graph;
+use crate::scenario::tables::{DENSE_NODES, Graph};
 
 macro_rules! shaders {
     ($($name:literal),+) => {
@@ -24,6 +24,8 @@ pub(super) fn compose(
 ) -> String {
     let Scenario { rules, layout, tables, .. } = scenario;
     let planes = Planes::of(scenario, variant, defenders);
+    let run = layout.words.div_ceil(variant.team);
+    let in_registers = variant.team == 1 && planes.held != 0;
     let shape = json!({
         "team": variant.team,
         "group": variant.group(),
@@ -31,6 +33,13 @@ pub(super) fn compose(
         "held_planes": planes.held,
         "lone_planes": planes.lone,
         "planes": planes.held.count_ones(),
+        "in_place": planes.in_place,
+        "dense": knob("DENSE", 1) != 0 && layout.nodes <= DENSE_NODES,
+        "skips": knob("SKIPS", 1) != 0 && (2..=32).contains(&run) && !in_registers,
+        "compares": knob("COMPARES", u32::from(run >= 2 && variant.team >= 32)) != 0,
+        "tile": knob("TILE", if layout.row_quads <= 6 { layout.row_quads } else { 4 }),
+        "at_once": knob("AT_ONCE", 3),
+        "ablate": knob("ABLATE", 0) != 0,
         "draws_entries": tables.graphs.iter().any(|graph| graph.entry_draws > 0),
         "weighs_entries": tables.graphs.iter().any(|graph| graph.entry_weights != NONE),
         "defenders": defenders,
@@ -39,11 +48,7 @@ pub(super) fn compose(
     let constants = [fields(rules), fields(layout), fields(&shape)].into_iter().flatten();
     let constants: String = constants.map(|(name, value)| constant(&name, &value)).collect();
     let wide = if variant.portable { shaders!("wide_portable") } else { shaders!("wide_native") };
-    let team = match variant {
-        Variant { team: 1, .. } => shaders!("team_solo"),
-        Variant { global_planes: true, .. } => shaders!("team", "planes_global"),
-        _ => shaders!("team", "planes_workgroup"),
-    };
+    let team = if variant.team == 1 { shaders!("team_solo") } else { shaders!("team") };
     let body = match layout.observation {
         Observation::Packed => shaders!("observe_packed"),
         Observation::Yt => shaders!("observe_yt"),
@@ -53,6 +58,8 @@ pub(super) fn compose(
         "numbers",
         "random",
         "state",
+        "planes",
+        "record",
         "graph",
         "distance",
         "pick",
@@ -146,12 +153,12 @@ mod tests {
 
     #[test]
     fn every_variant_is_valid_and_shares_its_structs_with_the_host() {
-        let variants = [(1, false, false), (32, false, true), (256, true, false)];
-        for (team, global_planes, portable) in variants {
+        let variants = [(1, false, false), (8, false, true), (256, true, false)];
+        for (team, in_place, portable) in variants {
             for observation in
                 [Observation::Packed, Observation::Yt, Observation::Nodes, Observation::Focus(8)]
             {
-                let module = module(observation, Variant { team, global_planes, portable });
+                let module = module(observation, Variant { team, in_place, portable });
                 let in_shader = |name: &str| {
                     let (_, found) = module
                         .types

@@ -176,6 +176,19 @@ impl Gpu {
         Ok((blocks, status))
     }
 
+    /// The rows of all environments, `back` steps before a rollout's last.
+    pub(super) fn read_step(&self, rows: Rows, back: usize) -> Result<Vec<u32>> {
+        let mut words = Vec::new();
+        for shard in &self.buffers.shards {
+            let bytes = 4 * (rows.words(&self.scenario) * shard.envs.len()) as u64;
+            let mut staging = Staging::new(&self.context, bytes)?;
+            let part = (shard.buffer(rows), back as u64 * bytes, bytes);
+            fetch(&self.context, &mut [(&mut staging, vec![part])], &[rows])?;
+            words.extend(staging.as_ref());
+        }
+        Ok(words)
+    }
+
     /// The runs must ascend.
     pub(super) fn read_rows(&self, rows: Rows, runs: &[Range<usize>]) -> Result<Vec<u32>> {
         let (words, weave) = (rows.words(&self.scenario), self.weave(rows));

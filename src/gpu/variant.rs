@@ -1,29 +1,36 @@
 //! How the work of a step is laid over lanes and memory. Every variant gives the same results.
 
+use super::device::Context;
 use crate::bits::members;
 use crate::scenario::Scenario;
 use crate::scenario::layout::{Layout, plane};
 use crate::scenario::rules::Origin;
 use crate::scenario::tables::Graph;
 
+pub(super) fn knob(name: &str, default: u32) -> u32 {
+    std::env::var(format!("K_{name}")).ok().and_then(|text| text.parse().ok()).unwrap_or(default)
+}
+
 /// A choice of kernel variant, for tests and tuning.
 #[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Variant {
-    /// The lanes that play one environment: 1, or a multiple of 8 up to 256.
+    /// The lanes that play one environment: a power of two up to 256.
     pub team: u32,
-    /// Whether a team's working planes are in a buffer, not in workgroup memory.
-    pub global_planes: bool,
+    /// Whether the planes stay in the record during a step, and are not held in working memory.
+    pub in_place: bool,
     /// Whether to do without 64-bit integers.
     pub portable: bool,
 }
 
-/// The planes of working memory, a bit each, numbered as in `shaders/state.wgsl`.
+/// Where each plane lies during a step: a bit each, numbered as in `shaders/planes.wgsl`.
 pub(super) struct Planes {
-    /// Those with a bit for every node.
+    /// In working memory.
     pub held: u32,
-    /// Those that never have more than one node, which a team holds as a number.
+    /// As a number, since they never have more than one node.
     pub lone: u32,
+    /// Whether lanes pass results to each other through a plane in the record.
+    pub in_place: bool,
 }
 
 impl Planes {
@@ -44,56 +51,74 @@ impl Planes {
             | u32::from(at_most_one(|graph| (graph.entry_draws, graph.entry))) << plane::ENTRY
             | u32::from(at_most_one(|graph| (graph.high_value_draws, graph.high_value)))
                 << plane::HIGH_VALUE;
-        let lone = if variant.team > 1 { lone } else { 0 };
+        let lone = if knob("LONE", u32::from(layout.words > 1 || variant.team > 1)) != 0 {
+            lone
+        } else {
+            0
+        };
         let searches = layout.live_hops || layout.live_furthest;
         let marks = searches
             || defenders
             || layout.focus > 0
-            || layout.words > 4 * variant.team
             || red.attack_origin == Origin::FromLocation
             || spreads && red.spread_origin == Origin::FromLocation;
-        let optional = [layout.isolation, rules.blue.decoys, marks, searches, searches];
-        let used = (plane::ISOLATED..).zip(optional).map(|(plane, on)| u32::from(on) << plane);
-        Self { held: (0xff + used.sum::<u32>()) & !lone, lone }
+        let optional = [
+            (plane::ISOLATED, layout.isolation),
+            (plane::TAPPED, rules.blue.decoys),
+            (plane::MARKED, marks),
+            (plane::MARKED + 1, searches),
+            (plane::MARKED + 2, searches),
+        ];
+        let used =
+            optional.into_iter().fold(0xff, |used, (plane, on)| used | u32::from(on) << plane);
+        let shared = used & !lone;
+        let fits = !variant.in_place && (variant.team > 1 || layout.words <= 4);
+        let held = shared & knob("HELD", if fits { u32::MAX } else { 0 });
+        Self { held, lone, in_place: held != shared }
     }
 }
 
-/// The most planes that any game needs. Starting states can raise a batch's need to this.
-pub(super) const MOST_PLANES: u32 = plane::TAPPED as u32 + 4;
-
 impl Variant {
-    pub(super) fn choose(layout: &Layout, device: &wgpu::Device) -> Self {
+    pub(super) fn choose(layout: &Layout, context: &Context) -> Self {
         let team = match layout.words.max(layout.row_quads / 16) {
-            ..=8 if layout.row_quads <= 36 => 1,
+            ..=4 if layout.row_quads <= 36 => 1,
             words if words <= 128 => 32,
             129..=192 => 64,
             193..=512 => 128,
             _ => 256,
         };
-        let bytes = 4 * (MOST_PLANES * layout.words + layout.planes_at) + 9 * team + 64;
+        let team = knob("TEAM", team);
+        // Starting states and defenders can add planes later.
+        let bytes = 4 * (plane::ALL as u32 * layout.words + layout.planes_at) + 9 * team + 64;
         Self {
             team,
-            global_planes: bytes > device.limits().max_compute_workgroup_storage_size,
-            portable: !device.features().contains(wgpu::Features::SHADER_INT64),
+            in_place: bytes > context.device.limits().max_compute_workgroup_storage_size,
+            portable: !context.device.features().contains(wgpu::Features::SHADER_INT64),
         }
+    }
+
+    /// The same, with a whole workgroup for a team where the device can't seat several in one.
+    pub(super) fn fitted_to(self, context: &Context) -> Self {
+        let seated = self.team == 1 || self.team >= 32 || self.team <= context.converging_lanes;
+        Self { team: if seated { self.team } else { 32 }, ..self }
     }
 
     /// The lanes of a workgroup.
     pub(super) fn group(self) -> u32 {
-        if self.team == 1 { 64 } else { self.team }
+        self.team.max(knob("GROUP", 32))
+    }
+
+    /// Whether a team is part of a subgroup, in a workgroup that it shares with others.
+    pub(super) fn shares_a_group(self) -> bool {
+        self.team > 1 && self.team < self.group()
     }
 
     pub(super) fn envs_a_group(self) -> usize {
         (self.group() / self.team) as usize
     }
 
-    /// How many environments' records are interleaved, word by word.
+    /// How many environments' records are interleaved, word by word. Buffers hold whole runs.
     pub(super) fn weave(self) -> usize {
-        if self.team == 1 { 32 } else { 1 }
-    }
-
-    /// The words of the buffer of working planes for each environment.
-    pub(super) fn scratch_words(self, layout: &Layout) -> usize {
-        if self.global_planes { (MOST_PLANES * layout.words) as usize } else { 0 }
+        if self.team == 1 { self.group() as usize } else { 1 }
     }
 }

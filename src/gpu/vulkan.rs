@@ -1,22 +1,53 @@
 //! The calls that go past wgpu's checks: to Vulkan itself, and to compile without run-time checks.
 #![allow(unsafe_code)]
 
+use super::device::Context;
+use super::variant::Variant;
+
 /// Compiles the kernel without bounds checks, which cost about 6% of its speed.
-pub(super) fn compile(device: &wgpu::Device, module: wgpu::naga::Module) -> wgpu::ShaderModule {
-    let descriptor = wgpu::ShaderModuleDescriptor {
-        label: Some("step"),
-        source: wgpu::ShaderSource::Naga(std::borrow::Cow::Owned(module)),
-    };
+pub(super) fn compile(
+    context: &Context,
+    module: wgpu::naga::Module,
+    variant: Variant,
+) -> crate::Result<wgpu::ShaderModule> {
+    let (device, label) = (&context.device, Some("step"));
+    let seated = variant.shares_a_group();
+    let spirv = (context.adapter.get_info().backend == wgpu::Backend::Vulkan
+        && super::variant::knob("PATCH", 1) != 0)
+        .then(|| super::spirv::write(&module, seated, seated && !context.is_software))
+        .transpose()?;
     // Branches that a game mode switches off may still be evaluated with a divisor of 0.
     let checks = wgpu::ShaderRuntimeChecks {
         int_div_checks: true,
         ..wgpu::ShaderRuntimeChecks::unchecked()
     };
-    // SAFETY: the source is our own. Its indices come from the layout that sized the buffers, from
-    // tables that the host built, from actions that `decode` bounds, and from records that only the
-    // kernel writes or that `Snapshot` has validated. Its loops run over words, bits and links.
-    // The CPU twin makes the same accesses with bounds checks in every test.
-    unsafe { device.create_shader_module_trusted(descriptor, checks) }
+    let main = wgpu::PassthroughShaderEntryPoint {
+        name: "main".into(),
+        workgroup_size: (variant.group(), 1, 1),
+    };
+    // SAFETY: the source is our own, and naga has validated it. Its indices come from the layout
+    // that sized the buffers, from tables that the host built, from actions that `decode` bounds,
+    // and from records that only the kernel writes or that `Snapshot` has validated. Its loops run
+    // over words, bits and links. The CPU twin makes the same accesses with bounds checks in every test.
+    context.guard(|| unsafe {
+        match spirv {
+            Some(spirv) => {
+                device.create_shader_module_passthrough(wgpu::ShaderModuleDescriptorPassthrough {
+                    label,
+                    entry_points: vec![main].into(),
+                    spirv: Some(spirv.into()),
+                    ..Default::default()
+                })
+            }
+            None => {
+                let source = wgpu::ShaderSource::Naga(std::borrow::Cow::Owned(module));
+                device.create_shader_module_trusted(
+                    wgpu::ShaderModuleDescriptor { label, source },
+                    checks,
+                )
+            }
+        }
+    })
 }
 
 #[cfg(target_vendor = "apple")]
@@ -32,6 +63,10 @@ mod elsewhere {
         None
     }
 
+    pub fn converging_lanes(_: &wgpu::Adapter) -> u32 {
+        0
+    }
+
     pub fn spare_memory(_: &wgpu::Adapter) -> Option<u64> {
         None
     }
@@ -42,23 +77,46 @@ mod on_vulkan {
     use ash::{ext, khr, vk};
     use wgpu::hal::api::Vulkan;
 
-    /// Opens a device with the extensions for sharing, or returns `None` if this adapter has none.
+    const RECONVERGENCE: &std::ffi::CStr = khr::shader_maximal_reconvergence::NAME;
+
+    /// How many neighbouring lanes are known to stay together while they take the same branches.
+    /// Only NVIDIA's and Mesa's software driver have been tested; the latter runs them in step.
+    pub fn converging_lanes(adapter: &wgpu::Adapter) -> u32 {
+        // SAFETY: the adapter is only queried.
+        let hal = unsafe { adapter.as_hal::<Vulkan>() };
+        let extended = hal.is_some_and(|hal| {
+            hal.physical_device_capabilities().supports_extension(RECONVERGENCE)
+        });
+        let info = adapter.get_info();
+        let known = info.driver == "llvmpipe" || info.driver == "NVIDIA" && extended;
+        if known { info.subgroup_min_size } else { 0 }
+    }
+
+    /// Opens a device with the extensions that we use, or returns `None` if this adapter has none.
     pub fn open(
         adapter: &wgpu::Adapter,
         descriptor: &wgpu::DeviceDescriptor,
     ) -> Option<super::Opened> {
         // SAFETY: the adapter is only queried and opened, never destroyed.
         let hal = unsafe { adapter.as_hal::<Vulkan>() }?;
-        let mut extra = vec![khr::external_semaphore_fd::NAME, ext::external_memory_host::NAME];
+        let mut extra =
+            vec![khr::external_semaphore_fd::NAME, ext::external_memory_host::NAME, RECONVERGENCE];
         extra.retain(|name| hal.physical_device_capabilities().supports_extension(name));
         if extra.is_empty() {
             return None;
         }
         let wgpu::DeviceDescriptor { required_features, required_limits, memory_hints, .. } =
             descriptor;
-        // SAFETY: the features and limits are the adapter's own, and the extensions added are supported.
+        let mut reconvergence = vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR::default()
+            .shader_maximal_reconvergence(true);
+        // SAFETY: the features and limits are the adapter's own, and the extensions added are
+        // supported. The one feature added comes with its extension, and outlives the call.
         let opened = unsafe {
             let extend = Box::new(|args: wgpu::hal::vulkan::CreateDeviceCallbackArgs| {
+                if extra.contains(&RECONVERGENCE) {
+                    reconvergence.p_next = args.create_info.p_next.cast_mut();
+                    args.create_info.p_next = (&raw const reconvergence).cast();
+                }
                 args.extensions.extend(extra)
             });
             hal.open_with_callback(*required_features, required_limits, memory_hints, Some(extend))

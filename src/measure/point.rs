@@ -87,7 +87,7 @@ fn timed(mut work: impl FnMut() -> Result<()>) -> Result<f64> {
 /// The kernel's mean time over a run of `steps`, shared out between its stages.
 ///
 /// The stages are fused, so their shares come from a staged run at mid-run: the kernel is timed
-/// leaving after each stage in turn. Off the GPU, observing is timed alone, and the rest is the rules.
+/// with one more stage each time. Off the GPU, observing is timed alone, and the rest is the rules.
 fn kernel_seconds(batch: &mut Batch, steps: u64, wall: f64) -> Result<IndexMap<String, f64>> {
     let (step, observe) =
         (Policy::Random.applied_to(batch.launch_of(job::STEP)), batch.launch_of(job::OBSERVE));
@@ -103,8 +103,8 @@ fn kernel_seconds(batch: &mut Batch, steps: u64, wall: f64) -> Result<IndexMap<S
     };
     let half = steps.div_ceil(2).min(1 << 12) as u32;
     let first_half = gpu.time(step, half)?;
-    let staged = |last_stage| gpu.time(Launch { last_stage, ..step }, half.min(8));
-    let ends = (1..=STAGES.len() as u32).map(staged).collect::<Result<Vec<_>>>()?;
+    let staged = |skipped_stages| gpu.time(Launch { skipped_stages, ..step }, half.min(8));
+    let ends = (0..STAGES.len() as u32).rev().map(staged).collect::<Result<Vec<_>>>()?;
     let whole = (first_half + gpu.time(step, half)?) / 2.0;
     let reached = |count: usize| ends[..count].iter().copied().fold(0.0, f64::max);
     let share = |index: usize| (reached(index + 1) - reached(index)) / reached(ends.len());

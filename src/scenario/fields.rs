@@ -95,7 +95,7 @@ impl Fields {
             Field::new("decoy_edges", Int32, 16 * layout.decoys_at, &[slots as usize, 2]),
         ];
         observation_fields.extend((layout.focus > 0).then_some(focus));
-        observation_fields.extend(layout.has_masks().then_some(mask));
+        observation_fields.extend(layout.masks.then_some(mask));
         let terms = Field::new("reward_terms", Int32, 16, &[REWARD_TERMS.len()]);
         let mut outcome_fields = vec![
             Field::new("reward", Float32, 0, &[]),

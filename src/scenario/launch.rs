@@ -25,13 +25,14 @@ pub(crate) struct Launch {
     /// With a count, only so many environments take part, from the global index `only_first` on.
     pub only_first: u32,
     pub only_count: u32,
-    /// For timing: the kernel leaves after this many [`STAGES`], unless it is 0.
-    pub last_stage: u32,
-    pub spare: u32,
+    /// For timing: the kernel leaves out this many of the last [`STAGES`].
+    pub skipped_stages: u32,
+    /// The steps of a rollout that follow its first.
+    pub more_steps: u32,
 }
 
-/// The stages of the kernel, in order.
-pub(crate) const STAGES: [&str; 6] = ["load", "red", "blue", "reset", "observe", "store"];
+/// The stages of the kernel, in order. The first is loading and storing the state.
+pub(crate) const STAGES: [&str; 5] = ["state", "red", "blue", "reset", "observe"];
 
 impl Launch {
     pub fn covers(&self, global_index: u32) -> bool {

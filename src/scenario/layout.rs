@@ -175,6 +175,11 @@ pub(crate) mod plane {
     pub const START_COMPROMISED: usize = 10;
     pub const START_ISOLATED: usize = 11;
     pub const COUNT: usize = 12;
+    /// A GPU passes results through three more, which are no part of the state.
+    pub const MARKED: usize = 12;
+    pub const ALL: usize = 15;
+    /// A GPU may also note the one node of each of these, plus 1, and read only that.
+    pub const LONE: [usize; 3] = [ATTACKING, ENTRY, HIGH_VALUE];
 }
 
 /// What a batch produces beside the game itself.
@@ -188,6 +193,8 @@ pub(crate) struct Outputs {
     pub starts: bool,
     /// Whether each reset draws a graph from the pool.
     pub redraw_graphs: bool,
+    /// The steps of a rollout, all of whose rows are kept.
+    pub rollout: u32,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -206,7 +213,8 @@ pub(crate) struct Layout {
     pub live_hops: bool,
     pub live_furthest: bool,
 
-    /// A record: the header, the slots, the focus list, then these, in words.
+    /// A record: the header, the slots, the focus list, the lone nodes, the planes, the edited
+    /// vulnerabilities and their bytes, and distances. These are offsets in words.
     pub focus_at: u32,
     pub planes_at: u32,
     pub own_at: u32,
@@ -232,6 +240,8 @@ pub(crate) struct Layout {
     /// Where each block of the `yt` vector ends.
     pub yt_ends: [u32; 12],
     pub finals: bool,
+    pub masks: bool,
+    pub rollout: u32,
     pub outcome_quads: u32,
     #[serde(skip)]
     pub observation: Observation,
@@ -261,8 +271,8 @@ impl Layout {
         let (live_hops, live_furthest) =
             (aims && (isolation || blue.decoys), most(|graph| graph.furthest) > 0);
         let focus_at = (HEADER + SLOT * if blue.decoys { blue.slots as usize } else { 0 }) as u32;
-        let planes_at = (focus_at + focus).next_multiple_of(8);
-        let own_at = (planes_at + plane::COUNT as u32 * words).next_multiple_of(8);
+        let planes_at = (focus_at + focus + plane::LONE.len() as u32).next_multiple_of(8);
+        let own_at = (planes_at + plane::ALL as u32 * words).next_multiple_of(8);
         let work_at = own_at + 12 * chunks;
         // Room for distances even where none is needed yet: starting states can isolate nodes.
         let work = width * if live_furthest { 2 } else { u32::from(aims) };
@@ -297,6 +307,8 @@ impl Layout {
         let list_at = scalars_at + 1 + if blue.decoys { blue.slots.div_ceil(2) } else { 0 };
         let mask_at = list_at + focus.div_ceil(4);
         let row_quads = mask_at + if outputs.masks { actions.div_ceil(16) } else { 0 };
+        // A GPU writes sectors of two quads. The shortest rows are written together.
+        let row_quads = if row_quads > 8 { row_quads.next_multiple_of(2) } else { row_quads };
         Ok(Self {
             nodes,
             width,
@@ -327,6 +339,8 @@ impl Layout {
             row_quads,
             yt_ends,
             finals: outputs.finals,
+            masks: outputs.masks,
+            rollout: outputs.rollout.max(1),
             outcome_quads: if outputs.terms { 1 + REWARD_TERMS.len() as u32 / 4 } else { 1 },
             observation: outputs.observation,
         })
@@ -338,10 +352,6 @@ impl Layout {
 
     pub fn outcome_words(&self) -> usize {
         4 * self.outcome_quads as usize
-    }
-
-    pub fn has_masks(&self) -> bool {
-        self.row_quads > self.mask_at
     }
 
     /// The shape of one environment's observation.
@@ -356,8 +366,9 @@ impl Layout {
 
     /// The bytes of the record, the observation rows, the outcome, the totals and the action.
     pub fn bytes_an_env(&self) -> u64 {
-        let rows = self.row_words() * (1 + usize::from(self.finals));
-        4 * (self.record_words as usize + rows + self.outcome_words() + TOTALS + 1) as u64
+        let rows = (self.row_words() + self.outcome_words()) * self.rollout as usize;
+        let finals = self.row_words() * usize::from(self.finals);
+        4 * (self.record_words as usize + rows + finals + TOTALS + 1) as u64
     }
 
     /// The kind of the `index`th action of each node.

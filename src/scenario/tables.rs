@@ -14,6 +14,8 @@ use crate::{Error, Result};
 pub(crate) const UPWARD: u32 = 1 << 30;
 pub(crate) const DOWNWARD: u32 = 1 << 31;
 
+pub(crate) const DENSE_NODES: u32 = 128;
+
 /// The twin of `Graph` in `shaders/graph.wgsl`. Offsets count words, and are [`NONE`] if unused.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable, serde::Serialize)]
@@ -23,6 +25,9 @@ pub(crate) struct Graph {
     /// For each node and one more, the offset of its first (word, mask) pair.
     pub out_rows: u32,
     pub in_rows: u32,
+    /// The same rows as four words for each node, on a graph of up to [`DENSE_NODES`].
+    pub out_masks: u32,
+    pub in_masks: u32,
     /// Two nodes to a word.
     pub vulnerabilities: u32,
     /// `round(255 v)`, four nodes to a word, starting on a multiple of four words.
@@ -111,6 +116,16 @@ impl Tables {
         }))
     }
 
+    fn push_masks(&mut self, links: &Links) -> u32 {
+        self.push_if(links.nodes() <= DENSE_NODES, || {
+            (0..links.nodes()).flat_map(|node| {
+                let mut masks = [0; 4];
+                links.row(node).for_each(|(w, mask)| masks[w as usize] = mask);
+                masks
+            })
+        })
+    }
+
     pub(super) fn add(
         &mut self,
         network: &Network,
@@ -137,6 +152,7 @@ impl Tables {
         let density = network.edge_count() as f64 / (2.0 * f64::from(nodes));
         let losing_counts = (0..=rules.blue.slots).map(|decoys| losing_count(mode, nodes + decoys));
         let out_rows = self.push_rows(network.out());
+        let out_masks = self.push_masks(network.out());
         let graph = Graph {
             nodes,
             edges: network.edge_count() as u32,
@@ -145,6 +161,12 @@ impl Tables {
                 self.push_rows(network.incoming())
             } else {
                 out_rows
+            },
+            out_masks,
+            in_masks: if network.is_directed() {
+                self.push_masks(network.incoming())
+            } else {
+                out_masks
             },
             vulnerabilities: self.push(pack(&placed.vulnerabilities, 16)),
             bytes: self.push(pack(&bytes, 8)),

@@ -6,6 +6,9 @@ from common import ROOT
 
 import netsiege
 
+# Ray reads these on import. The second keeps its nodes on loopback.
+os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+
 
 @pytest.fixture(scope="session")
 def shaders():

@@ -1,6 +1,5 @@
 """RLlib, and recording on a real cluster of two nodes on loopback."""
 
-import os
 import threading
 
 import psutil
@@ -16,7 +15,6 @@ import netsiege.ray
 
 @pytest.fixture(scope="module", autouse=True)
 def cluster():
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     node = {"num_cpus": 1, "object_store_memory": 100 << 20, "node_ip_address": "127.0.0.1"}
     nodes = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
     nodes.add_node(**node)

@@ -108,12 +108,12 @@ pub fn shader_device() -> Option<Device> {
 
 /// The kernel variants: each size of team, both places for its planes, both kinds of multiplication.
 pub const VARIANTS: [Variant; 6] = [
-    Variant { team: 1, global_planes: false, portable: false },
-    Variant { team: 32, global_planes: false, portable: true },
-    Variant { team: 64, global_planes: false, portable: false },
-    Variant { team: 128, global_planes: false, portable: false },
-    Variant { team: 256, global_planes: false, portable: false },
-    Variant { team: 256, global_planes: true, portable: false },
+    Variant { team: 1, in_place: false, portable: false },
+    Variant { team: 8, in_place: false, portable: false },
+    Variant { team: 32, in_place: false, portable: true },
+    Variant { team: 64, in_place: true, portable: false },
+    Variant { team: 128, in_place: false, portable: false },
+    Variant { team: 256, in_place: true, portable: false },
 ];
 
 /// The default game mode with changes, written as `path=value` and separated by spaces.

@@ -215,9 +215,9 @@ macro_rules! variants {
 
 variants! {
     shaders_with_one_lane = 0,
-    shaders_with_32_lanes_and_no_64_bit_integers = 1,
-    shaders_with_64_lanes = 2,
-    shaders_with_128_lanes = 3,
-    shaders_with_256_lanes = 4,
-    shaders_with_planes_in_global_memory = 5,
+    shaders_with_8_lanes = 1,
+    shaders_with_32_lanes_and_no_64_bit_integers = 2,
+    shaders_with_64_lanes_in_place = 3,
+    shaders_with_128_lanes = 4,
+    shaders_with_256_lanes_in_place = 5,
 }

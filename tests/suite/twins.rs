@@ -181,8 +181,8 @@ fn assert_alike(cpu: &mut Batch, gpu: &mut Batch, when: &str) {
 fn play_a_random_game(seed: u64, device: Device) {
     const ENVS: usize = 37;
     let dice = &mut Dice::new(seed);
-    let builder = random_game(dice).envs(ENVS);
-    let variant = VARIANTS[[0, 1, 0, 2, 0, 3, 1, 4, 0, 5][seed as usize % 10]];
+    let builder = random_game(dice).envs(ENVS).rollout_steps([1, 1, 3][seed as usize % 3]);
+    let variant = VARIANTS[[0, 1, 2, 0, 3, 1, 2, 4, 0, 5][seed as usize % 10]];
     let mut cpu = builder.build().unwrap();
     let mut gpu = builder
         .device(device)
@@ -278,6 +278,33 @@ fn shards_and_batch_sizes_do_not_show() {
         }
         let [later, all] = [50..150, 0..100].map(|envs| envs.collect::<Vec<_>>());
         assert!(whole.snapshot(&later).unwrap() == part.snapshot(&all).unwrap());
+    }
+}
+
+#[test]
+fn a_rollout_keeps_the_frames_of_single_steps() {
+    let mut devices = vec![vec![Device::Cpu], vec![Device::Cpu; 2]];
+    devices.extend(shader_device().map(|device| vec![device]));
+    for network in ["default", "watts-strogatz:nodes=200"] {
+        let builder = on_cpu(network, "max_steps=5").envs(70).autoreset(AutoReset::SameStep);
+        for devices in &devices {
+            let mut single = builder.build().unwrap();
+            let builder = builder.clone().devices(devices.clone()).tuning(None, Some(64));
+            let mut batch = builder.rollout_steps(7).build().unwrap();
+            let frames = [(); 2].map(|()| batch.rollout(Policy::Random).unwrap()).concat();
+            assert_eq!(frames.len(), 14);
+            for frame in frames {
+                single.step_with(Policy::Random).unwrap();
+                let ours = single.read().unwrap();
+                assert_same_words(ours.outcome_words(), frame.outcome_words(), 70, network);
+                let rows = [&ours, &frame].map(|frame| frame.observations().words());
+                assert_same_words(rows[0], rows[1], 70, network);
+            }
+            for batch in [&mut single, &mut batch] {
+                batch.play(Policy::Random, 17).unwrap();
+            }
+            assert_alike(&mut single, &mut batch, network);
+        }
     }
 }
 
