@@ -232,7 +232,7 @@ pub(crate) fn parse_override(text: &str) -> Result<(String, Value)> {
     let place = format!("--set {}", quoted(text));
     let (path, value) =
         text.split_once('=').ok_or_else(|| Error::input(&place, "expected path=value"))?;
-    let is_name = path.trim().ends_with("target") || path.trim().ends_with("red_target_node");
+    let is_name = path.trim().ends_with(".target") || path.trim() == "red_target_node";
     let verbatim = is_name && !value.starts_with(['"', '\'']) && !["", "null"].contains(&value);
     Ok((path.to_owned(), if verbatim { value.into() } else { read::yaml(&place, value)? }))
 }

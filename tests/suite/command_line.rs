@@ -95,6 +95,17 @@ fn bad_input_names_its_place_and_cause() {
 }
 
 #[test]
+fn only_the_target_is_set_as_a_name() {
+    for (settings, status) in [
+        ("--set red_always_chooses_shortest_distance_to_target=true --set red_target_node=7", 0),
+        ("--set red.target_mechanism.target_specific_node.target=07", 2),
+    ] {
+        let ran = netsiege(["check"].into_iter().chain(settings.split(' ')));
+        assert_eq!(ran.status, status, "{}", ran.stderr);
+    }
+}
+
+#[test]
 fn with_no_driver_auto_uses_the_cpu_and_gpu_says_what_to_install() {
     let run = |device| {
         let mut command = command();
