@@ -241,10 +241,12 @@ fn a_few_random_games() {
 }
 
 #[test]
-#[ignore = "compiles 60 large kernels"]
+#[ignore = "compiles many large kernels"]
 fn many_random_games() {
     let Some(device) = shader_device() else { return };
-    (2..62).into_par_iter().for_each(|seed| play_a_random_game(seed, device));
+    // Software Vulkan takes 15 seconds to compile each.
+    let games = if Batch::builder().device(Device::Gpu).build().is_ok() { 62 } else { 14 };
+    (2..games).into_par_iter().for_each(|seed| play_a_random_game(seed, device));
 }
 
 #[test]
