@@ -81,7 +81,8 @@ def main() -> None:
 
     report(cuda_in_place=speed(make(output="torch", copy=False), args.steps))
     report(cuda_copied=speed(make(output="torch"), args.steps))
-    env = make()
+    report(numpy_copied=speed(make(), args.steps))
+    env = make(copy=False)
     size = env.reset()[0].nbytes
     source = torch.zeros(size, dtype=torch.uint8, device="cuda")
     pinned = source.cpu().pin_memory()
@@ -95,7 +96,7 @@ def main() -> None:
     ) as server:
         try:
             assert server.stdout and server.stdout.readline()
-            report(ring=speed(netsiege.connect(name), args.steps))
+            report(ring=speed(netsiege.connect(name, copy=False), args.steps))
             report(ring_cuda=speed(netsiege.connect(name, output="torch", copy=False), args.steps))
         finally:
             server.kill()

@@ -37,7 +37,9 @@ class Link:
         self.engine.close()
 
 
-def _views(memory: "_core.Memory", row_bytes: int, fields: list[dict[str, Any]]) -> Arrays:
+def _views(
+    memory: "_core.Memory", row_bytes: int, fields: list[dict[str, Any]], copy: bool = True
+) -> Arrays:
     rows = np.asarray(memory)
     envs = len(rows) // row_bytes
 
@@ -49,15 +51,17 @@ def _views(memory: "_core.Memory", row_bytes: int, fields: list[dict[str, Any]])
 
     # Small arrays are copied, so that keeping one doesn't keep all the rows.
     large = ("observation", "action_mask")
-    return {f["name"]: view(f) if f["name"] in large else view(f).copy() for f in fields}
+    return {
+        f["name"]: view(f).copy() if copy and f["name"] not in large else view(f) for f in fields
+    }
 
 
 class HostLink(Link):
     """Gives NumPy views of the memory that the device wrote. `convert` makes other arrays of them."""
 
-    def __init__(self, engine: "_core._Engine", convert: Callable | None) -> None:
+    def __init__(self, engine: "_core._Engine", convert: Callable | None, copy: bool) -> None:
         super().__init__(engine)
-        self._convert = convert
+        self._convert, self._copy = convert, copy
         self._worker = ThreadPoolExecutor(1, "netsiege")
         self._playing: Future[Arrays] | None = None
 
@@ -82,7 +86,8 @@ class HostLink(Link):
         return played.result()
 
     def _observations(self, memory: "_core.Memory") -> Arrays:
-        return _views(memory, self.about["observation_bytes"], self.about["observation_fields"])
+        about = self.about
+        return _views(memory, about["observation_bytes"], about["observation_fields"], self._copy)
 
     def _read(self) -> Arrays:
         observations, outcomes = self.engine.read()

@@ -77,7 +77,7 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         except _core.DeviceError as error:
             cuda, self.path_reason = None, str(error)
         if cuda is None:
-            self._link = HostLink(engine, convert)
+            self._link = HostLink(engine, convert, copy)
         else:
             self._link = (
                 TorchLink(engine, cuda, copy) if output == "torch" else JaxLink(engine, cuda)

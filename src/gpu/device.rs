@@ -221,6 +221,14 @@ impl Context {
     /// Waits for all submissions. `waiting` names the buffers that are held up, should they stall.
     pub fn wait(&self, waiting: &dyn Fn() -> Vec<String>) -> Result<()> {
         let mut inspector = Inspector::new(self.stall);
+        let start = std::time::Instant::now();
+        let spin = Duration::from_micros(super::variant::knob("SPIN", 0).into());
+        while !self.is_software && start.elapsed() < spin {
+            let polled = self.guard(|| self.device.poll(wgpu::PollType::Poll))?;
+            if polled.is_ok_and(|status| status.is_queue_empty()) {
+                break;
+            }
+        }
         let cause = loop {
             let timeout = Some(inspector.patience().min(PATIENCE));
             let wait = wgpu::PollType::Wait { submission_index: None, timeout };

@@ -15,7 +15,7 @@ pub(super) fn knob(name: &str, default: u32) -> u32 {
 #[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Variant {
-    /// The lanes that play one environment: a power of two up to 256.
+    /// The lanes that play one environment: 1, or a power of two from 4 to 256.
     pub team: u32,
     /// Whether the planes stay in the record during a step, and are not held in working memory.
     pub in_place: bool,
@@ -82,9 +82,9 @@ impl Variant {
     pub(super) fn choose(layout: &Layout, context: &Context) -> Self {
         let team = match layout.words.max(layout.row_quads / 16) {
             ..=4 if layout.row_quads <= 36 => 1,
-            words if words <= 128 => 32,
-            129..=192 => 64,
-            193..=512 => 128,
+            ..=48 => 8,
+            49..=128 => 32,
+            129..=512 => 64,
             _ => 256,
         };
         let team = knob("TEAM", team);
@@ -92,14 +92,19 @@ impl Variant {
         let bytes = 4 * (plane::ALL as u32 * layout.words + layout.planes_at) + 9 * team + 64;
         Self {
             team,
-            in_place: bytes > context.device.limits().max_compute_workgroup_storage_size,
-            portable: !context.device.features().contains(wgpu::Features::SHADER_INT64),
+            in_place: layout.words > 128
+                || bytes * (32 / team).clamp(1, if team == 1 { 1 } else { 8 })
+                    > context.device.limits().max_compute_workgroup_storage_size,
+            portable: knob("PORTABLE", 0) != 0
+                || !context.device.features().contains(wgpu::Features::SHADER_INT64),
         }
     }
 
     /// The same, with a whole workgroup for a team where the device can't seat several in one.
     pub(super) fn fitted_to(self, context: &Context) -> Self {
-        let seated = self.team == 1 || self.team >= 32 || self.team <= context.converging_lanes;
+        let seated = self.team == 1
+            || self.team >= 32
+            || (4..=context.converging_lanes).contains(&self.team);
         Self { team: if seated { self.team } else { 32 }, ..self }
     }
 
