@@ -56,7 +56,7 @@ impl Held {
 
 fn game(nodes: usize, envs: usize) -> Result<Builder> {
     let network = Network::load(&format!("watts-strogatz:nodes={nodes},seed=1"))?;
-    let builder = Batch::builder().network(network).envs(envs).device(Device::Gpu);
+    let builder = Batch::builder().network(network).envs(envs).device(Device::Adapter(0));
     Ok(builder.autoreset(AutoReset::SameStep).final_observations(false))
 }
 

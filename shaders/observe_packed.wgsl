@@ -28,7 +28,7 @@ fn edited_in(chunk: u32) -> u32 {
 }
 
 fn own_bytes(chunk: u32, edited: u32) -> vec4u {
-    if SHOW_VULNERABILITY && edited != 0u && !ABLATE {
+    if SHOW_VULNERABILITY && edited != 0u {
         let at = BYTES_AT + 4u * chunk;
         return vec4u(recorded(at), recorded(at + 1u), recorded(at + 2u), recorded(at + 3u));
     }
@@ -44,6 +44,7 @@ fn bytes_of(chunk: u32, edited: u32, own: vec4u) -> vec4u {
     return bytes ^ ((bytes ^ own) & (spread_nibbles(edited) * 255u));
 }
 
+const AT_ONCE = 3u;
 const TURNS = (CHUNKS + TEAM - 1u) / TEAM;
 
 // The flags are written while the edits of several chunks are on their way from memory.

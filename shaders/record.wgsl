@@ -140,19 +140,12 @@ fn load_attacks() {
     sync();
 }
 
-fn is_changed(plane: u32, w: u32) -> bool {
-    return is_held(plane) && word(plane, w) != kept(plane, w);
-}
-
 fn store(restarted: bool) {
     for (var w = lane; w < WORDS; w += TEAM) {
-        // On a large graph most words stay as they were, and the old ones are still in the cache.
-        if !COMPARES || (is_changed(COMPROMISED, w) | is_changed(SEEN, w) | is_changed(EXPOSED, w) | is_changed(EDITED, w)) {
-            keep(COMPROMISED, w);
-            keep(SEEN, w);
-            keep(EXPOSED, w);
-            keep(EDITED, w);
-        }
+        keep(COMPROMISED, w);
+        keep(SEEN, w);
+        keep(EXPOSED, w);
+        keep(EDITED, w);
         keep(ATTACKED, w);
         keep(ATTACKING, w);
         keep(ISOLATED, w);

@@ -258,11 +258,7 @@ impl Batch {
 
     /// A hash of every environment's integer state, which is the same on every device.
     pub fn checksum(&mut self) -> Result<u64> {
-        let (mut hash, all) = (
-            Xxh3::new(),
-            (0..if std::env::var_os("K_GATE").is_some() { 256 } else { self.envs })
-                .collect::<Vec<_>>(),
-        );
+        let (mut hash, all) = (Xxh3::new(), (0..self.envs).collect::<Vec<_>>());
         self.map_records(
             &all,
             |record| xxh3_64(bytemuck::cast_slice(&record.state())),

@@ -54,23 +54,9 @@ fn play(batch: &mut Batch, policy: Policy, until: Until) -> Result<Played> {
         Until::Steps(steps) => output::Progress::new(steps, "steps"),
         Until::Episodes(_) => output::Progress::new(batch.envs() as u64, "environments finished"),
     };
-    if std::env::var_os("K_GATE").is_some() {
-        println!("ready");
-        let _ = std::io::stdin().read_line(&mut String::new());
-    }
     let start = Instant::now();
     batch.drive(policy, until, &mut |done| progress.set(done))?;
     let seconds = start.elapsed().as_secs_f64();
-    if let (Some(_), Until::Steps(steps)) = (std::env::var_os("K_GATE"), until) {
-        let rate = (steps * batch.envs() as u64) as f64 / seconds / 1e6;
-        println!(
-            "{rate:.1} len {:.0} {:x}",
-            batch.statistics()?.mean_length,
-            batch.checksum()? >> 44
-        );
-        let _ = std::io::stdin().read_line(&mut String::new());
-        std::process::exit(0);
-    }
     drop(progress);
     crate::stages::done(format_args!("play under {policy}"));
     let (statistics, checksum) = (batch.statistics()?, format!("{:016x}", batch.checksum()?));

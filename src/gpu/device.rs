@@ -4,7 +4,7 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::str::FromStr;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pollster::block_on;
 
@@ -14,6 +14,8 @@ use crate::{Error, Result};
 
 /// How long a device may stay silent before it counts as lost.
 const PATIENCE: Duration = Duration::from_secs(300);
+/// A wait polls for this long before it sleeps, since waking takes a seventh of a large readback.
+const SPIN: Duration = Duration::from_millis(4);
 
 /// Where a batch runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -163,8 +165,14 @@ impl Context {
         let opened = super::vulkan::open(&adapter, &descriptor).unwrap_or_else(|| {
             block_on(adapter.request_device(&descriptor)).map_err(|cause| cause.to_string())
         });
-        let (device, queue) =
-            opened.map_err(|cause| Error::NoDevice(format!("{name} can't be opened: {cause}")))?;
+        let (device, queue) = opened.map_err(|cause| {
+            Error::NoDevice(format!(
+                "{name} can't be opened: {cause}. Drivers allow only a few dozen batches at once; \
+                 if that many are open, use fewer and larger ones"
+            ))
+        })?;
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        super::fork::guard_exit();
         let failure = Arc::new(OnceLock::new());
         let (on_error, on_loss) = (failure.clone(), failure.clone());
         device.on_uncaptured_error(Arc::new(move |error| {
@@ -211,19 +219,32 @@ impl Context {
     }
 
     pub fn submit(&self, encode: impl FnOnce(&mut wgpu::CommandEncoder)) -> Result<()> {
+        self.submit_indexed(encode).map(drop)
+    }
+
+    pub fn submit_indexed(
+        &self,
+        encode: impl FnOnce(&mut wgpu::CommandEncoder),
+    ) -> Result<Option<wgpu::SubmissionIndex>> {
         self.guard(|| {
             let mut encoder = self.device.create_command_encoder(&Default::default());
             encode(&mut encoder);
-            self.queue.submit([encoder.finish()]);
+            self.queue.submit([encoder.finish()])
         })
+    }
+
+    /// Gives a submission a moment to finish. A stall is left for `wait` to report.
+    pub fn catch_up(&self, submission: wgpu::SubmissionIndex) -> Result<()> {
+        let (submission_index, timeout) = (Some(submission), Some(Duration::from_millis(100)));
+        self.guard(|| self.device.poll(wgpu::PollType::Wait { submission_index, timeout }))
+            .map(drop)
     }
 
     /// Waits for all submissions. `waiting` names the buffers that are held up, should they stall.
     pub fn wait(&self, waiting: &dyn Fn() -> Vec<String>) -> Result<()> {
         let mut inspector = Inspector::new(self.stall);
-        let start = std::time::Instant::now();
-        let spin = Duration::from_micros(super::variant::knob("SPIN", 0).into());
-        while !self.is_software && start.elapsed() < spin {
+        let start = Instant::now();
+        while !self.is_software && start.elapsed() < SPIN {
             let polled = self.guard(|| self.device.poll(wgpu::PollType::Poll))?;
             if polled.is_ok_and(|status| status.is_queue_empty()) {
                 break;

@@ -5,6 +5,8 @@ pub(crate) mod cuda;
 pub(crate) mod device;
 #[cfg(target_os = "linux")]
 mod external;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod fork;
 mod prune;
 mod shard;
 #[cfg(target_os = "linux")]
@@ -16,6 +18,7 @@ pub(crate) mod transfer;
 mod variant;
 mod vulkan;
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -34,6 +37,8 @@ use crate::scenario::launch::{Launch, Status, policy};
 const STEPS_A_SUBMISSION: usize = 32;
 /// A submission ends once it has played this many nodes, since desktop drivers kill long ones.
 const NODES_A_SUBMISSION: usize = 1 << 29;
+/// The submissions of one launch that may be in flight. The driver keeps host memory for each.
+const IN_FLIGHT: usize = 8;
 
 /// Choices that change no result.
 #[derive(Clone, Copy, Debug, Default)]
@@ -235,17 +240,22 @@ impl Gpu {
         let nodes = steps * shards[0].envs.len() * self.scenario.layout.width as usize;
         let at_once = (NODES_A_SUBMISSION / nodes).clamp(1, STEPS_A_SUBMISSION);
         let all = times as usize * shards.len();
+        let mut in_flight = VecDeque::new();
         (0..all).step_by(at_once).try_for_each(|done| {
+            if times > 1 && in_flight.len() == IN_FLIGHT {
+                in_flight.pop_front().map_or(Ok(()), |oldest| self.context.catch_up(oldest))?;
+            }
             if done + at_once >= all {
                 before_last();
             }
-            self.context.submit(|encoder| {
+            in_flight.extend(self.context.submit_indexed(|encoder| {
                 let mut pass = encoder.begin_compute_pass(&Default::default());
                 pass.set_pipeline(kernel);
                 for index in done..all.min(done + at_once) {
                     self.dispatch(&mut pass, &shards[index % shards.len()]);
                 }
-            })
+            })?);
+            Ok(())
         })
     }
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::variant::{Planes, Variant, knob};
+use super::variant::{Planes, Variant};
 use crate::scenario::Scenario;
 use crate::scenario::layout::Observation;
 use crate::scenario::rules::NONE;
@@ -34,12 +34,9 @@ pub(super) fn compose(
         "lone_planes": planes.lone,
         "planes": planes.held.count_ones(),
         "in_place": planes.in_place,
-        "dense": knob("DENSE", 1) != 0 && layout.nodes <= DENSE_NODES,
-        "skips": knob("SKIPS", 1) != 0 && (2..=32).contains(&run) && !in_registers,
-        "compares": knob("COMPARES", u32::from(run >= 2 && variant.team >= 32)) != 0,
-        "tile": knob("TILE", if layout.row_quads <= 6 { layout.row_quads } else { 4 }),
-        "at_once": knob("AT_ONCE", 3),
-        "ablate": knob("ABLATE", 0) != 0,
+        "dense": layout.nodes <= DENSE_NODES,
+        "skips": (2..=32).contains(&run) && !in_registers,
+        "tile": if layout.row_quads <= 6 { 1 } else { 2 },
         "draws_entries": tables.graphs.iter().any(|graph| graph.entry_draws > 0),
         "weighs_entries": tables.graphs.iter().any(|graph| graph.entry_weights != NONE),
         "defenders": defenders,

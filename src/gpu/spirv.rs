@@ -6,7 +6,6 @@
 use wgpu::naga::back::spv;
 use wgpu::naga::{Module, valid};
 
-use super::variant::knob;
 use crate::{Error, Result};
 
 // Numbers from the SPIR-V specification.
@@ -18,8 +17,6 @@ const OP_EXECUTION_MODE: u32 = 16;
 const OP_CAPABILITY: u32 = 17;
 const OP_TYPE_INT: u32 = 21;
 const OP_CONSTANT: u32 = 43;
-const OP_LOAD: u32 = 61;
-const OP_STORE: u32 = 62;
 const OP_CONTROL_BARRIER: u32 = 224;
 const OP_ATOMIC_LOAD: u32 = 227;
 const OP_ATOMIC_STORE: u32 = 228;
@@ -58,7 +55,6 @@ fn narrowed(words: &[u32], in_subgroups: bool, reconverges: bool) -> Vec<u32> {
         out.extend(operands);
     };
     let mut extends = reconverges;
-    let plain = knob("PLAIN", 1) != 0;
     while let Some(&first) = rest.first() {
         let (op, instruction);
         (op, (instruction, rest)) = (first & 0xffff, rest.split_at(first as usize >> 16));
@@ -77,11 +73,6 @@ fn narrowed(words: &[u32], in_subgroups: bool, reconverges: bool) -> Vec<u32> {
                 put(OP_CONSTANT, &[unsigned, team, scope]);
             }
             (OP_CONTROL_BARRIER, &[_, _, semantics]) => put(op, &[team, team, semantics]),
-            // A barrier lies between each of these and any other lane's use of the same word.
-            (OP_ATOMIC_LOAD, &[kind, id, pointer, ..]) if plain => {
-                put(OP_LOAD, &[kind, id, pointer])
-            }
-            (OP_ATOMIC_STORE, &[pointer, _, _, value]) if plain => put(OP_STORE, &[pointer, value]),
             (OP_ATOMIC_LOAD, &[kind, id, pointer, _, semantics]) => {
                 put(op, &[kind, id, pointer, workgroup, semantics])
             }

@@ -7,9 +7,12 @@ use crate::scenario::layout::{Layout, plane};
 use crate::scenario::rules::Origin;
 use crate::scenario::tables::Graph;
 
-pub(super) fn knob(name: &str, default: u32) -> u32 {
-    std::env::var(format!("K_{name}")).ok().and_then(|text| text.parse().ok()).unwrap_or(default)
-}
+/// The lanes of the smallest workgroup.
+const LEAST_GROUP: u32 = 32;
+/// Planes of up to this many words fit the registers of a lane that plays alone.
+const IN_REGISTERS: u32 = 4;
+/// A search's four planes of up to this many words fit any device's workgroup memory.
+const SEARCHED_IN_WORKGROUP: u32 = 768;
 
 /// A choice of kernel variant, for tests and tuning.
 #[doc(hidden)]
@@ -51,11 +54,8 @@ impl Planes {
             | u32::from(at_most_one(|graph| (graph.entry_draws, graph.entry))) << plane::ENTRY
             | u32::from(at_most_one(|graph| (graph.high_value_draws, graph.high_value)))
                 << plane::HIGH_VALUE;
-        let lone = if knob("LONE", u32::from(layout.words > 1 || variant.team > 1)) != 0 {
-            lone
-        } else {
-            0
-        };
+        let in_registers = variant.team == 1 && !variant.in_place && layout.words <= IN_REGISTERS;
+        let lone = if in_registers { 0 } else { lone };
         let searches = layout.live_hops || layout.live_furthest;
         let marks = searches
             || defenders
@@ -72,31 +72,35 @@ impl Planes {
         let used =
             optional.into_iter().fold(0xff, |used, (plane, on)| used | u32::from(on) << plane);
         let shared = used & !lone;
-        let fits = !variant.in_place && (variant.team > 1 || layout.words <= 4);
-        let held = shared & knob("HELD", if fits { u32::MAX } else { 0 });
+        let held = if in_registers || variant.team > 1 && !variant.in_place {
+            shared
+        } else if variant.team > 1 && searches && layout.words <= SEARCHED_IN_WORKGROUP {
+            shared & (1 << plane::ISOLATED | 7 << plane::MARKED)
+        } else {
+            0
+        };
         Self { held, lone, in_place: held != shared }
     }
 }
 
 impl Variant {
     pub(super) fn choose(layout: &Layout, context: &Context) -> Self {
+        let searches = layout.live_hops || layout.live_furthest;
         let team = match layout.words.max(layout.row_quads / 16) {
-            ..=4 if layout.row_quads <= 36 => 1,
+            ..=12 if layout.row_quads <= 52 => 1,
             ..=48 => 8,
             49..=128 => 32,
+            129..=512 if searches => 128,
             129..=512 => 64,
             _ => 256,
         };
-        let team = knob("TEAM", team);
         // Starting states and defenders can add planes later.
         let bytes = 4 * (plane::ALL as u32 * layout.words + layout.planes_at) + 9 * team + 64;
+        let room = context.device.limits().max_compute_workgroup_storage_size;
         Self {
             team,
-            in_place: layout.words > 128
-                || bytes * (32 / team).clamp(1, if team == 1 { 1 } else { 8 })
-                    > context.device.limits().max_compute_workgroup_storage_size,
-            portable: knob("PORTABLE", 0) != 0
-                || !context.device.features().contains(wgpu::Features::SHADER_INT64),
+            in_place: layout.words > 128 || team > 1 && bytes * LEAST_GROUP.div_ceil(team) > room,
+            portable: !context.device.features().contains(wgpu::Features::SHADER_INT64),
         }
     }
 
@@ -110,7 +114,7 @@ impl Variant {
 
     /// The lanes of a workgroup.
     pub(super) fn group(self) -> u32 {
-        self.team.max(knob("GROUP", 32))
+        self.team.max(LEAST_GROUP)
     }
 
     /// Whether a team is part of a subgroup, in a workgroup that it shares with others.

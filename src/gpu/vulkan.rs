@@ -12,8 +12,7 @@ pub(super) fn compile(
 ) -> crate::Result<wgpu::ShaderModule> {
     let (device, label) = (&context.device, Some("step"));
     let seated = variant.shares_a_group();
-    let spirv = (context.adapter.get_info().backend == wgpu::Backend::Vulkan
-        && super::variant::knob("PATCH", 1) != 0)
+    let spirv = (context.adapter.get_info().backend == wgpu::Backend::Vulkan)
         .then(|| super::spirv::write(&module, seated, seated && !context.is_software))
         .transpose()?;
     // Branches that a game mode switches off may still be evaluated with a divisor of 0.

@@ -150,8 +150,9 @@ if os.fork() == 0:
             call([0])
         except netsiege.DeviceError as error:
             print(error)
+    raise SystemExit(7)
 else:
-    assert os.wait()[1] == 0
+    assert os.waitstatus_to_exitcode(os.wait()[1]) == 7
     env.step([0])
 """)
     assert run(sys.executable, script).stdout.count("after fork") == 2

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use netsiege::{Batch, Builder, Device, GameMode, Network, Variant};
 
@@ -104,6 +104,19 @@ pub fn shader_device() -> Option<Device> {
         assert!(absent && std::env::var_os("NETSIEGE_REQUIRE_SHADERS").is_none(), "{error}");
     }
     found.is_ok().then_some(device)
+}
+
+/// Works through the items on a few threads, for one test at a time, since drivers limit the devices
+/// that are open at once. Rayon would start further items while one waits for the CPU twin.
+pub fn in_parallel<T>(items: impl Iterator<Item = T> + Send, work: impl Fn(T) + Sync) {
+    static TURN: Mutex<()> = Mutex::new(());
+    let (_turn, items) = (TURN.lock(), Mutex::new(items));
+    let next = || items.lock().unwrap().next();
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().unwrap().get().min(16) {
+            scope.spawn(|| std::iter::from_fn(next).for_each(&work));
+        }
+    });
 }
 
 /// The kernel variants: each size of team, both places for its planes, both kinds of multiplication.

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use netsiege::ndarray::{Array2, Axis, s};
 use netsiege::{AutoReset, Batch, Builder, Device, GameMode, Network, Observation};
-use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::common::{VARIANTS, fixture, shader_device};
+use crate::common::{VARIANTS, fixture, in_parallel, shader_device};
 
 type Check = fn(&Value, Builder) -> Result<(), String>;
 
@@ -16,17 +15,15 @@ fn all_cases(folder: &str, count: usize, check: Check, on: impl Fn(Builder) -> B
         fixture(folder).read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
     assert_eq!(paths.len(), count);
-    let failure = |path: &std::path::PathBuf| {
+    in_parallel(paths.iter(), |path| {
         let case: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
         let builder = Batch::builder()
             .network(Network::from_json(&case["network"], false).unwrap())
             .game_mode(GameMode::from_json(&case["game_mode"]).unwrap())
             .observation(Observation::Yt)
             .autoreset(AutoReset::Disabled);
-        check(&case, on(builder)).err().map(|why| format!("{}: {why}", path.display()))
-    };
-    let failures: Vec<_> = paths.par_iter().filter_map(failure).collect();
-    assert!(failures.is_empty(), "{}", failures.join("\n"));
+        check(&case, on(builder)).unwrap_or_else(|why| panic!("{}: {why}", path.display()));
+    });
 }
 
 fn numbers(value: &Value) -> Vec<f64> {

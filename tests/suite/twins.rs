@@ -6,10 +6,9 @@ use netsiege::{
 };
 use rand_pcg::Pcg64Mcg;
 use rand_pcg::rand_core::{Rng, SeedableRng};
-use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use crate::common::{VARIANTS, mode, on_cpu, shader_device};
+use crate::common::{VARIANTS, in_parallel, mode, on_cpu, shader_device};
 
 pub struct Dice(Pcg64Mcg);
 
@@ -246,7 +245,7 @@ fn many_random_games() {
     let Some(device) = shader_device() else { return };
     // Software Vulkan takes 15 seconds to compile each.
     let games = if Batch::builder().device(Device::Gpu).build().is_ok() { 62 } else { 14 };
-    (2..games).into_par_iter().for_each(|seed| play_a_random_game(seed, device));
+    in_parallel(2..games, |seed| play_a_random_game(seed, device));
 }
 
 #[test]
