@@ -9,7 +9,6 @@ of every observation. Each side's figure is the median at its best batch size.
 import argparse
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -43,31 +42,31 @@ def batch_sizes(nodes: int, device: str) -> tuple[list[int], list[int]]:
     """The sizes that netsiege and JAX try: about a fixed number of nodes in all."""
     totals = ([16, 19], [16, 18, 20]) if device == "cpu" else ([25, 27], [22, 24, 26])
     ours, theirs = ([2 ** max(2, round(total - np.log2(nodes))) for total in t] for t in totals)
-    return ours, theirs
+    return sorted({min(envs, 2**20) for envs in ours}), theirs
 
 
-def race(nodes: int, command: str, device: str, folder: Path) -> dict[str, Any]:
-    ours, theirs = batch_sizes(nodes, device)
-    network = write_network(nodes, folder)
-    run = [command, "run", "--json", "--network", network, "--device", device, "--steps", STEPS]
-    results = []
-    for envs in ours:
-        (result,) = lines([*run, "--envs", envs, *["--policy", "random"] * 3])
-        result["median"] = statistics.median(p["steps_per_second"] for p in result["policies"])
-        results.append(result)
-    best = max(results, key=lambda result: result["median"])
-    sizes = [f"{nodes}:{envs}" for envs in theirs]
-    platform = "cpu" if device == "cpu" else "cuda"
-    baselines = lines([sys.executable, BASELINE, *sizes], JAX_PLATFORMS=platform)
-    baseline = max(baselines, key=lambda result: result["steps_per_second"])
+def play(nodes: int, command: str, device: str, folder: Path) -> dict[str, Any]:
+    game = ["--json", "--network", write_network(nodes, folder), "--device", device]
+    game += ["--steps", STEPS]
+    sizes = batch_sizes(nodes, device)[0]
+    timing = ["--output", "device", "--seconds", 3600, "--envs", ",".join(map(str, sizes))]
+    (sweep,) = lines([command, "bench", *game, *timing])
+    (played,) = lines([command, "run", *game, "--envs", min(sizes[0], 4096)])
     return {
-        "device": best["device"],
+        "device": sweep["device"],
         "nodes": nodes,
-        "steps_per_second": {result["envs"]: round(result["median"]) for result in results},
+        "write_bytes_per_second": sweep["write_bytes_per_second"],
+        "steps_per_second": {p["envs"]: round(p["steps_per_second"]) for p in sweep["points"]},
+        "steps_per_episode": round(played["steps"] / played["episodes"], 2),
+    }
+
+
+def beside(ours: dict[str, Any], baselines: list[dict[str, Any]]) -> dict[str, Any]:
+    best = max(baselines, key=lambda result: result["steps_per_second"])
+    return ours | {
         "jax_steps_per_second": {line["envs"]: line["steps_per_second"] for line in baselines},
-        "ratio": round(best["median"] / baseline["steps_per_second"], 1),
-        "steps_per_episode": round(best["steps"] / best["episodes"], 2),
-        "jax_steps_per_episode": baseline["steps_per_episode"],
+        "jax_steps_per_episode": best["steps_per_episode"],
+        "ratio": round(max(ours["steps_per_second"].values()) / best["steps_per_second"], 1),
     }
 
 
@@ -77,9 +76,16 @@ def main() -> None:
     parser.add_argument("--device", default="gpu")
     parser.add_argument("--command", default="target/release/netsiege")
     args = parser.parse_args()
+    sizes = [
+        f"{nodes}:{envs}" for nodes in args.nodes for envs in batch_sizes(nodes, args.device)[1]
+    ]
+    platform = "cpu" if args.device == "cpu" else "cuda"
+    baselines = lines([sys.executable, BASELINE, *sizes], JAX_PLATFORMS=platform)
     with tempfile.TemporaryDirectory() as folder:
         for nodes in args.nodes:
-            print(json.dumps(race(nodes, args.command, args.device, Path(folder))), flush=True)
+            ours = play(nodes, args.command, args.device, Path(folder))
+            theirs = [line for line in baselines if line["nodes"] == nodes]
+            print(json.dumps(beside(ours, theirs)), flush=True)
 
 
 if __name__ == "__main__":

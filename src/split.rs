@@ -36,7 +36,7 @@ fn steps_a_second(backend: &mut dyn Backend) -> Result<f64> {
     while start.elapsed() < TRIAL {
         backend.launch(step, steps + 1)?;
         backend.wait()?;
-        steps += steps + 1;
+        steps = 2 * steps + 1;
     }
     Ok(f64::from(steps) / start.elapsed().as_secs_f64())
 }

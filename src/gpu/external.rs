@@ -61,15 +61,18 @@ pub(super) fn uuid(adapter: &wgpu::Adapter) -> Option<[u8; 16]> {
     Some(ids.device_uuid)
 }
 
+/// Finds the first of a set of memory types that has these flags.
+trait ChooseType: Fn(&Memory, u32, vk::MemoryPropertyFlags) -> VkResult<u32> {}
+impl<T: Fn(&Memory, u32, vk::MemoryPropertyFlags) -> VkResult<u32>> ChooseType for T {}
+
 impl Memory {
-    /// A `Memory` with nothing in it yet, and the first type of memory among `types` that has `flags`.
+    /// A `Memory` with nothing in it yet, and the way to choose its type.
     fn start(
         device: &wgpu::Device,
         kind: vk::ExternalMemoryHandleTypeFlags,
         extensions: &[&std::ffi::CStr],
         bytes: u64,
-    ) -> VkResult<(Self, impl Fn(&Self, u32, vk::MemoryPropertyFlags) -> VkResult<u32> + use<>)>
-    {
+    ) -> VkResult<(Self, impl ChooseType + use<>)> {
         // SAFETY: the device's handles are cloned, and never destroyed by us.
         let hal = unsafe { device.as_hal::<Vulkan>() }.ok_or(UNSUPPORTED)?;
         if !extensions.iter().all(|name| hal.enabled_device_extensions().contains(name)) {

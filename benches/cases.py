@@ -1,0 +1,80 @@
+"""Times the harder cases: other graphs, pools, rollouts and slow game modes.
+
+    python benches/cases.py [--files FOLDER] [--command target/release/netsiege] [CASE ...]
+
+FOLDER holds snap-as20000102.txt and acuto-tests_rnd_2022.yaml, at any depth. Without it, those two
+cases are left out. A figure is one run of `netsiege run`, timed to completion.
+"""
+
+import argparse
+import json
+import subprocess
+from pathlib import Path
+
+TARGET = [
+    "red.target_mechanism.random=false",
+    "red.target_mechanism.target_specific_node.use=true",
+    "red.target_mechanism.target_specific_node.target=77",
+    "red.target_mechanism.target_specific_node.always_choose_shortest_distance=true",
+    "blue.action_set.isolate_node=true",
+    "blue.action_set.reconnect_node=true",
+    "placement.high_value.furthest=true",
+]
+# Every 50 steps it searches from 16 new entry nodes, and decoys and isolation keep moving distances.
+WORST = [
+    *TARGET,
+    "placement.entry.random=true",
+    "placement.entry.count=16",
+    "on_reset.choose_new_entry_nodes=true",
+    "on_reset.randomise_vulnerabilities=true",
+    "game_rules.max_steps=50",
+    "game_rules.blue_loss_condition.high_value_node_lost=false",
+    "blue.action_set.deceptive_nodes.use=true",
+    "blue.action_set.deceptive_nodes.max_number=16",
+    "red.action_set.spread.use=true",
+    "red.action_set.spread.likelihood=1",
+    "red.action_set.spread.chance=0.5",
+]
+
+
+def small_world(nodes: int, envs: int, more: str = "") -> list[str]:
+    return [f"--network=watts-strogatz:nodes={nodes},k=4,p=0.1,seed=1{more}", f"--envs={envs}"]
+
+
+def cases(files: Path | None) -> dict[str, list[str]]:
+    found = {
+        "single": small_world(1000, 65536),
+        "pool": small_world(1000, 65536, ",count=1000"),
+        "rollout": [*small_world(18, 2**18), "--rollout=32"],
+        "large": small_world(100_000, 2048),
+        "complete": ["--network=complete:nodes=9000", "--envs=8192"],
+        "target": small_world(9000, 8192) + [f"--set={setting}" for setting in TARGET],
+        "worst": small_world(9000, 4096) + [f"--set={setting}" for setting in WORST],
+    }
+    if files:
+        hubs, mode = (
+            next(files.rglob(name)) for name in ("snap-as20000102.txt", "acuto-tests_rnd_2022.yaml")
+        )
+        found["hubs"] = [f"--network={hubs}", "--envs=16384"]
+        found["no-hubs"] = small_world(6474, 16384)
+        found["acuto"] = [*small_world(9000, 16384), f"--game-mode={mode}"]
+    return found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="CASE")
+    parser.add_argument("--files", type=Path)
+    parser.add_argument("--command", default="target/release/netsiege")
+    parser.add_argument("--steps", type=int, default=1024)
+    args = parser.parse_args()
+    known = cases(args.files)
+    for name in args.names or known:
+        run = [args.command, "run", "--json", f"--steps={args.steps}", *known[name]]
+        result = json.loads(subprocess.check_output(run))
+        figures = {key: result[key] for key in ("device", "steps_per_second", "mean_length")}
+        print(json.dumps({"case": name, **figures}), flush=True)
+
+
+if __name__ == "__main__":
+    main()
