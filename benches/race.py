@@ -51,7 +51,7 @@ def play(nodes: int, command: str, device: str, folder: Path) -> dict[str, Any]:
     sizes = batch_sizes(nodes, device)[0]
     timing = ["--output", "device", "--seconds", 3600, "--envs", ",".join(map(str, sizes))]
     (sweep,) = lines([command, "bench", *game, *timing])
-    (played,) = lines([command, "run", *game, "--envs", min(sizes[0], 4096)])
+    (played,) = lines([command, "run", *game, "--envs", 4096])
     return {
         "device": sweep["device"],
         "nodes": nodes,
