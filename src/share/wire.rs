@@ -3,7 +3,7 @@
 use std::io::{self, IoSlice, IoSliceMut};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, OwnedFd};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::io::{Errno, retry_on_intr};
@@ -132,12 +132,24 @@ pub(super) fn receive(socket: &OwnedFd, most: usize) -> Option<(Vec<u8>, Vec<Own
     (!bytes.is_empty()).then(|| (bytes, files.collect()))
 }
 
+/// A wait polls for this long before it sleeps, since each side would pay for a waking at every step.
+const SPIN: Duration = Duration::from_millis(4);
+
 /// Which sockets can be read within `patience`. A signal ends the wait early.
 pub(super) fn readable<'a>(
     sockets: impl Iterator<Item = &'a OwnedFd>,
     patience: Duration,
 ) -> Vec<bool> {
     let mut polled: Vec<_> = sockets.map(|socket| PollFd::new(socket, PollFlags::IN)).collect();
-    let _ = rustix::event::poll(&mut polled, Timespec::try_from(patience).ok().as_ref());
+    let mut poll =
+        |patience| rustix::event::poll(&mut polled, Timespec::try_from(patience).ok().as_ref());
+    let start = Instant::now();
+    while poll(Duration::ZERO) == Ok(0) {
+        if start.elapsed() > SPIN.min(patience) {
+            let _ = poll(patience.saturating_sub(start.elapsed()));
+            break;
+        }
+        std::thread::yield_now();
+    }
     polled.iter().map(|socket| !socket.revents().is_empty()).collect()
 }
