@@ -70,6 +70,8 @@ fn doubtful_files_are_refused_with_their_line() {
         ("0,1,0,0,1\n1,0,x,0,0\n0,0,0,0,0\n0,0,0,0,0\n0,0,0,0,0\n", "line"),
         (",a,b,c\na,0,n/a,0\nb,1,0,1\nc,0,1,0\n", "line 2"),
         (",a,b,c,d,notes\na,0,1,0,0,x\nb,1,0,1,0,y\nc,0,1,0,1,z\nd,0,0,1,0,z\n", "line 2"),
+        (",a,b,c,notes\na,0,1,1,x\nb,1,0,0,y\nc,1,0,0,z\n", "line 2: this looks like a matrix"),
+        ("c,b,a,\n1,1,0,a\n0,0,1,b\n0,0,1,c\n", "line 2: this looks like a matrix"),
         ("0,1,0,0,1\nNaN,0,1,0,0\n0,1,0,1,0\n0,0,1,0,0\n1,0,0,0,0\n", "line 2"),
         ("NaN,1,0,0,1\n1,0,1,0,0\n0,1,0,1,0\n0,0,1,0,0\n1,0,0,0,0\n", "line 1"),
         ("a,b\n\"b,c\n", "line 2"),

@@ -135,9 +135,13 @@ pub(super) fn refuse_damaged(table: &Table) -> Result<()> {
     let rows_of_bits = head.iter().filter(|(_, cells)| is_bits(cells)).count();
     let bits = head.iter().flat_map(|(_, cells)| cells).filter(is_bit).count();
     let cells: usize = head.iter().map(|(_, cells)| cells.len()).sum();
+    // A small matrix may have as many other cells as bits, but its bits still form a square.
+    let square = head.len() > 3
+        && head[1..].iter().all(|(_, cells)| cells.iter().filter(is_bit).count() + 1 >= head.len());
     if head.iter().any(|(_, cells)| named_columns(cells).is_some())
         || head.len() < 3
-        || (cells <= WIDEST_EDGE_LIST * head.len() || 2 * bits <= cells)
+        || !square
+            && (cells <= WIDEST_EDGE_LIST * head.len() || 2 * bits <= cells)
             && (2 * rows_of_bits < head.len() || bits < 3 * rows_of_bits)
     {
         return Ok(());
