@@ -180,3 +180,49 @@ pub fn run(args: Args) -> Result<()> {
     ];
     output::fields(fields.into_iter().chain(limits))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Device;
+
+    #[test]
+    fn a_device_destroyed_in_mid_run_leaves_a_recording_that_resumes() {
+        let scratch = tempfile::tempdir().unwrap();
+        let args = |name: &str, more: &str| {
+            let options = format!("record --json --device=cpu --envs=8 --steps=40 {more} --out");
+            let out = scratch.path().join(name).display().to_string();
+            Args::parse_from(options.split_whitespace().chain([out.as_str()]))
+        };
+        let begin = |name, device| {
+            let (recipe, inputs, networks) = args(name, "").recipe()?;
+            let batch = recipe.builder(networks)?.device(device).build()?;
+            let (folder, _) = Folder::open(&scratch.path().join(name), Existing::Refuse)?;
+            let manifest = Manifest::new(recipe, batch.plan().actions, 4);
+            folder.begin(&manifest, &inputs).map(|()| (batch, folder, manifest))
+        };
+        let (mut batch, folder, mut manifest) = match begin("broken", Device::Adapter(0)) {
+            Err(Error::NoDevice(cause)) => {
+                return assert!(std::env::var_os("NETSIEGE_REQUIRE_SHADERS").is_none(), "{cause}");
+            }
+            begun => begun.unwrap(),
+        };
+        let device = batch.gpu_buffers().unwrap().device;
+        let ended = record::record(&mut batch, &folder, &mut manifest, &mut |steps| {
+            (steps >= 18).then(|| device.destroy());
+            true
+        });
+        assert!(matches!(ended, Err(Error::Device(_))), "{ended:?}");
+        drop(folder);
+        run(args("broken", "--resume")).unwrap();
+        drop(begin("whole", Device::Cpu).unwrap());
+        run(args("whole", "--resume")).unwrap();
+        let [broken, whole] = ["broken", "whole"].map(|name| {
+            let files = scratch.path().join(name).read_dir().unwrap().map(Result::unwrap);
+            let files = files.filter(|file| file.path().is_file());
+            let read = files.map(|file| (file.file_name(), std::fs::read(file.path()).unwrap()));
+            read.collect::<std::collections::BTreeMap<_, _>>()
+        });
+        assert!(broken.len() >= 12 && broken == whole);
+    }
+}
