@@ -159,6 +159,8 @@ else:
 
 
 def test_other_threads_run_and_ctrl_c_interrupts_a_long_call():
+    # A shell starts its background jobs with Ctrl-C ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     env = netsiege.make_vec(num_envs=64, device="cpu")
     threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
