@@ -181,3 +181,29 @@ pub fn run(args: Args) -> Result<()> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::{Device, Error};
+
+    #[test]
+    fn a_device_destroyed_in_mid_run_ends_it_with_status_1() {
+        let mut batch = match Batch::builder().envs(8).device(Device::Adapter(0)).build() {
+            Err(Error::NoDevice(cause)) => {
+                return assert!(std::env::var_os("NETSIEGE_REQUIRE_SHADERS").is_none(), "{cause}");
+            }
+            built => built.unwrap(),
+        };
+        let device = batch.gpu_buffers().unwrap().device;
+        std::thread::spawn(move || {
+            std::thread::sleep(Duration::from_millis(500));
+            device.destroy();
+        });
+        let error = play(&mut batch, Policy::Random, Until::Steps(u64::MAX)).err().unwrap();
+        assert!(matches!(error, Error::Device(_)), "{error:?}");
+        assert_eq!(crate::cli::report(&error), 1);
+    }
+}
