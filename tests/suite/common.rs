@@ -106,6 +106,17 @@ pub fn shader_device() -> Option<Device> {
     found.is_ok().then_some(device)
 }
 
+/// Whether the long shader tests run in full: on a hardware GPU, or under `NETSIEGE_FULL`.
+///
+/// Software Vulkan takes seconds to compile each kernel, so there they take a share.
+pub fn in_full() -> bool {
+    static FULL: OnceLock<bool> = OnceLock::new();
+    *FULL.get_or_init(|| {
+        std::env::var_os("NETSIEGE_FULL").is_some()
+            || Batch::builder().device(Device::Gpu).build().is_ok()
+    })
+}
+
 /// Works through the items on a few threads, for one test at a time, since drivers limit the devices
 /// that are open at once. Rayon would start further items while one waits for the CPU twin.
 pub fn in_parallel<T>(items: impl Iterator<Item = T> + Send, work: impl Fn(T) + Sync) {

@@ -1,22 +1,30 @@
 //! YT's own behaviour, recorded. `tests/conformance/README.md` gives the format and the tolerances.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use netsiege::ndarray::{Array2, Axis, s};
 use netsiege::{AutoReset, Batch, Builder, Device, GameMode, Network, Observation};
 use serde_json::Value;
 
-use crate::common::{VARIANTS, fixture, in_parallel, shader_device};
+use crate::common::{VARIANTS, fixture, in_full, in_parallel, shader_device};
 
 type Check = fn(&Value, Builder) -> Result<(), String>;
 
-fn all_cases(folder: &str, count: usize, check: Check, on: impl Fn(Builder) -> Builder + Sync) {
+fn cases(folder: &str, count: usize, check: Check) -> impl Iterator<Item = (PathBuf, Check)> {
     let mut paths: Vec<_> =
         fixture(folder).read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
     assert_eq!(paths.len(), count);
-    in_parallel(paths.iter(), |path| {
-        let case: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    paths.into_iter().map(move |path| (path, check))
+}
+
+fn pass(
+    cases: impl Iterator<Item = (PathBuf, Check)> + Send,
+    on: impl Fn(Builder) -> Builder + Sync,
+) {
+    in_parallel(cases, |(path, check)| {
+        let case: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
         let builder = Batch::builder()
             .network(Network::from_json(&case["network"], false).unwrap())
             .game_mode(GameMode::from_json(&case["game_mode"]).unwrap())
@@ -182,19 +190,25 @@ fn statistics(case: &Value, builder: Builder) -> Result<(), String> {
 
 #[test]
 fn traces_on_the_cpu() {
-    all_cases("conformance/traces", 50, trace, |builder| builder.device(Device::Cpu));
+    pass(cases("conformance/traces", 50, trace), |builder| builder.device(Device::Cpu));
 }
 
 #[test]
 fn statistics_on_the_cpu() {
-    all_cases("conformance/statistics", 52, statistics, |builder| builder.device(Device::Cpu));
+    pass(cases("conformance/statistics", 52, statistics), |builder| builder.device(Device::Cpu));
 }
 
 fn on_shaders(variant: usize) {
     let Some(device) = shader_device() else { return };
     let on = |builder: Builder| builder.device(device).tuning(Some(VARIANTS[variant]), None);
-    all_cases("conformance/traces", 50, trace, on);
-    all_cases("conformance/statistics", 52, statistics, on);
+    let all = cases("conformance/statistics", 52, statistics).chain(cases(
+        "conformance/traces",
+        50,
+        trace,
+    ));
+    // In a short run the cases are dealt out, so that each still meets one variant.
+    let (first, every) = if in_full() { (0, 1) } else { (variant, VARIANTS.len()) };
+    pass(all.skip(first).step_by(every), on);
 }
 
 macro_rules! variants {
@@ -202,7 +216,7 @@ macro_rules! variants {
         const _: () = assert!([$($index),*].len() == VARIANTS.len());
         $(
             #[test]
-            #[ignore = "compiles 102 kernels"]
+            #[ignore = "compiles a kernel for each case"]
             fn $name() {
                 on_shaders($index);
             }

@@ -8,7 +8,7 @@ use rand_pcg::Pcg64Mcg;
 use rand_pcg::rand_core::{Rng, SeedableRng};
 use serde_json::{Value, json};
 
-use crate::common::{VARIANTS, in_parallel, mode, on_cpu, shader_device};
+use crate::common::{VARIANTS, in_full, in_parallel, mode, on_cpu, shader_device};
 
 pub struct Dice(Pcg64Mcg);
 
@@ -243,8 +243,7 @@ fn a_few_random_games() {
 #[ignore = "compiles many large kernels"]
 fn many_random_games() {
     let Some(device) = shader_device() else { return };
-    // Software Vulkan takes 15 seconds to compile each.
-    let games = if Batch::builder().device(Device::Gpu).build().is_ok() { 62 } else { 14 };
+    let games = if in_full() { 62 } else { 14 };
     in_parallel(2..games, |seed| play_a_random_game(seed, device));
 }
 
