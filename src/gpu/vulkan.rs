@@ -79,7 +79,6 @@ mod on_vulkan {
     const RECONVERGENCE: &std::ffi::CStr = khr::shader_maximal_reconvergence::NAME;
 
     /// How many neighbouring lanes are known to stay together while they take the same branches.
-    /// Only NVIDIA's and Mesa's software driver have been tested; the latter runs them in step.
     pub fn converging_lanes(adapter: &wgpu::Adapter) -> u32 {
         // SAFETY: the adapter is only queried.
         let hal = unsafe { adapter.as_hal::<Vulkan>() };
@@ -87,8 +86,22 @@ mod on_vulkan {
             hal.physical_device_capabilities().supports_extension(RECONVERGENCE)
         });
         let info = adapter.get_info();
-        let known = info.driver == "llvmpipe" || info.driver == "NVIDIA" && extended;
+        let known = seats_teams(&info.driver, &info.driver_info, extended);
         if known { info.subgroup_min_size } else { 0 }
+    }
+
+    /// Only drivers on which teams within a subgroup have matched the CPU twin. Mesa 22's software
+    /// driver runs a subgroup in step; Mesa 26's gives wrong states, even with the extension.
+    fn seats_teams(driver: &str, version: &str, extended: bool) -> bool {
+        driver == "llvmpipe" && version.starts_with("Mesa 22.") || driver == "NVIDIA" && extended
+    }
+
+    #[test]
+    fn teams_share_a_subgroup_only_on_tested_drivers() {
+        assert!(seats_teams("llvmpipe", "Mesa 22.3.6 (LLVM 15.0.6)", false));
+        assert!(!seats_teams("llvmpipe", "Mesa 26.2.3 (LLVM 23.1.1)", true));
+        assert!(seats_teams("NVIDIA", "580.65", true) && !seats_teams("NVIDIA", "535.54", false));
+        assert!(!seats_teams("radv", "Mesa 22.3.6", true));
     }
 
     /// Opens a device with the extensions that we use, or returns `None` if this adapter has none.

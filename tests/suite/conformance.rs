@@ -129,7 +129,9 @@ fn measure(case: &Value, batch: &mut Batch) -> BTreeMap<String, Array2<f64>> {
     let policy = case["policy"].as_str().unwrap().parse().unwrap();
     let mut sums = Array2::<f64>::zeros((envs, 3 + blocks.len()));
     let mut playing = vec![true; envs];
+    let mut steps_left = batch.plan().max_steps;
     while playing.contains(&true) {
+        steps_left = steps_left.checked_sub(1).expect("an episode outlasts max_steps");
         batch.step_with(policy).unwrap();
         let frame = batch.read().unwrap();
         let (lost, won, observed) =
