@@ -5,7 +5,7 @@ const SHIFTS = 1u;
 const SHIFTS_TO_BOUNDS = 2u;
 const REDRAWS = 3u;
 
-// What the reward functions look at, beside the state after the action.
+// What an action did. The reward functions look at this, and at the state after it.
 struct Deed {
     kind: u32,
     compromised_before: u32,
@@ -14,10 +14,12 @@ struct Deed {
     vulnerability: u32,
     was_isolated: bool,
     decoys_full: bool,
+    // The nodes whose links have changed, or NONE.
+    relinked: vec4u,
 }
 
 fn no_deed() -> Deed {
-    return Deed(DO_NOTHING, env.compromised, env.seen, 0u, 0u, false, false);
+    return Deed(DO_NOTHING, env.compromised, env.seen, 0u, 0u, false, false, vec4u(NONE));
 }
 
 fn scan() {
@@ -92,7 +94,7 @@ fn act_on_node(kind: u32, node: u32, deed: ptr<function, Deed>) {
             refresh_around(node);
         }
         if isolated != was_isolated {
-            env.hops_known = 0u;
+            (*deed).relinked = vec4u(node);
             if lane == 0u {
                 refresh(node);
             }
@@ -110,7 +112,8 @@ fn act_on_node(kind: u32, node: u32, deed: ptr<function, Deed>) {
     (*deed).was_isolated = was_isolated;
 }
 
-fn place_decoy(edge: Edge) {
+// Returns the ends of the edges that it takes and leaves.
+fn place_decoy(edge: Edge) -> vec4u {
     let rolls = draw(FOR_BLUE, 0u, 0u);
     if env.location != NONE && env.location >= NODES {
         env.location = refuge(rolls.y);
@@ -129,8 +132,10 @@ fn place_decoy(edge: Edge) {
     set_node(node, fresh, false);
     env.placed = max(env.placed, slot + 1u);
     env.next_slot = (slot + 1u) % max(SLOTS, 1u);
-    env.hops_known = 0u;
     if lane == 0u {
+        if LIVE_HOPS {
+            set_work(node, NONE);
+        }
         set_note(3u * slot, edge.low | edge.ways);
         set_note(3u * slot + 1u, edge.high);
         set_note(3u * slot + 2u, select(note(3u * slot + 2u), base, fresh));
@@ -142,15 +147,16 @@ fn place_decoy(edge: Edge) {
         }
     }
     sync();
+    let ends = vec4u(edge.low, edge.high, old.low, old.high);
     for (var index = lane; index < 5u; index += TEAM) {
-        let ends = select(vec2u(edge.low, edge.high), vec2u(old.low, old.high), index > 1u);
-        refresh(select(select(ends.x, ends.y, index % 2u == 1u), node, index == 4u));
+        refresh(select(part_of(ends, index), node, index == 4u));
     }
     if fresh {
         set_vulnerability(node, before, base);
     } else {
         sync();
     }
+    return ends;
 }
 
 fn blue_turn(action: Action) -> Deed {
@@ -159,10 +165,13 @@ fn blue_turn(action: Action) -> Deed {
     if is_on(SCAN) && action.kind == SCAN {
         scan();
     } else if DECOYS && action.kind == PLACE_DECOY {
-        place_decoy(action.edge);
+        deed.relinked = place_decoy(action.edge);
         deed.decoys_full = env.placed == SLOTS;
     } else if KINDS_A_NODE > 0u && action.kind != DO_NOTHING {
         act_on_node(action.kind, action.node, &deed);
+    }
+    if LIVE_HOPS && env.hops_known != 0u && deed.relinked.x != NONE {
+        mend_hops(deed.relinked);
     }
     return deed;
 }

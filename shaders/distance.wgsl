@@ -1,53 +1,72 @@
-// Breadth-first searches: hops to the goal, and the nodes furthest from the entry nodes.
+// Each node's hops to the goal, which the record keeps while blue can change the graph.
 
-const HOP_SUMS = WORK_AT;
-const HOP_COUNTS = WORK_AT + WIDTH;
+// Mending gives way to a whole search after this many rounds, or at a node of more neighbours.
+const MENDING_ROUNDS = 48u;
+const MENDING_DEGREE = 128u;
 
-// Leaves the nodes reached in VISITED. Each one's hops are recorded or, if `tally`, added up.
-fn search(start: u32, outward: bool, tally: bool) {
+// Moves up to HAND nodes from a plane into `hand`, and returns how many the plane had. Nodes lie
+// in clumps, so lanes that took whole words would have very unequal shares.
+fn deal(plane: u32) -> u32 {
+    for (var w = lane; w < WORDS; w += TEAM) {
+        var rest = word(plane, w);
+        if rest != 0u {
+            for (var index = claim(countOneBits(rest)); rest != 0u && index < HAND; index++) {
+                hand[note_index(index)] = lowest(w, rest);
+                rest &= rest - 1u;
+            }
+            put(plane, w, rest);
+        }
+    }
+    return claimed();
+}
+
+// Breadth first. Leaves the nodes reached in VISITED, with their hops set or, if `adds`, added.
+fn search(start: u32, outward: bool, adds: bool) {
     sync();
     for (var w = lane; w < WORDS; w += TEAM) {
-        put(MARKED, w, bit_in(w, start));
-        put(VISITED, w, 0u);
+        put(MARKED, w, 0u);
+        put(FRONTIER, w, bit_in(w, start));
+        put(VISITED, w, bit_in(w, start));
     }
-    for (var hops = 0u; ; hops++) {
-        var reached = 0u;
-        for (var w = lane; w < WORDS; w += TEAM) {
-            let fresh = word(MARKED, w) & ~word(VISITED, w);
-            put(FRONTIER, w, fresh);
-            raise(VISITED, w, fresh);
-            reached |= fresh;
+    var hops = 0u;
+    loop {
+        let count = deal(FRONTIER);
+        if count == 0u {
+            return;
         }
-        if team_max(reached) == 0u {
-            break;
-        }
-        for (var w = lane; w < WORDS; w += TEAM) {
-            for (var rest = word(FRONTIER, w); rest != 0u; rest &= rest - 1u) {
-                let node = lowest(w, rest);
-                if tally {
-                    record(HOP_SUMS + node, recorded(HOP_SUMS + node) + hops);
-                    record(HOP_COUNTS + node, recorded(HOP_COUNTS + node) + 1u);
-                } else {
-                    record(WORK_AT + node, hops);
-                }
-                mark_neighbours(MARKED, node, outward, 0u, 1u);
+        for (var index = lane; index < min(count, HAND); index += TEAM) {
+            let node = hand[note_index(index)];
+            if adds {
+                add_work(node, hops);
+            } else {
+                set_work(node, hops);
             }
+            mark_neighbours(MARKED, node, outward, 0u, 1u);
         }
         sync();
+        if count <= HAND {
+            hops++;
+            for (var w = lane; w < WORDS; w += TEAM) {
+                let fresh = word(MARKED, w) & ~word(VISITED, w);
+                put(FRONTIER, w, fresh);
+                raise(VISITED, w, fresh);
+            }
+        }
     }
 }
 
-fn hops_are_live() -> bool {
-    return LIVE_HOPS && env.isolated + env.placed > 0u;
+fn copy_hops() {
+    for (var node = lane; node < WIDTH; node += TEAM) {
+        set_work(node, select(NONE, tables[graph.hops + min(node, graph.nodes - 1u)], node < graph.nodes));
+    }
 }
 
-// The record keeps the distances until blue changes the graph.
 fn update_hops() {
-    if LIVE_HOPS && hops_are_live() && env.hops_known == 0u {
+    if LIVE_HOPS && env.hops_known == 0u {
         search(graph.goal, INWARD, false);
         for (var w = lane; w < WORDS; w += TEAM) {
             for (var rest = present(w) & ~word(VISITED, w); rest != 0u; rest &= rest - 1u) {
-                record(WORK_AT + lowest(w, rest), NONE);
+                set_work(lowest(w, rest), NONE);
             }
         }
         env.hops_known = 1u;
@@ -56,79 +75,57 @@ fn update_hops() {
 }
 
 fn hops_of(node: u32) -> u32 {
-    if hops_are_live() {
-        return recorded(WORK_AT + node);
+    if LIVE_HOPS {
+        return work(node);
     }
     return tables[graph.hops + node];
 }
 
-// Digit 0, 1 or 2 of the key that ranks nodes: the mean distance's whole part, its fraction, and
-// the node's number reversed. With under 2^16 entry nodes, unequal means have unequal keys.
-fn far_digit(node: u32, digit: u32) -> u32 {
-    let sum = recorded(HOP_SUMS + node);
-    let count = recorded(HOP_COUNTS + node);
-    let first = (sum % count) << 16u;
-    let part = ((first / count) << 16u) + ((first % count) << 16u) / count;
-    return select(select(NODES - node, part, digit == 1u), sum / count, digit == 0u);
+// Works out a node's hops from its neighbours'. If they change, or `relinked`, it marks the nodes
+// that lead to it.
+fn mend(node: u32, relinked: bool) {
+    let before = work(node);
+    let row = neighbours(node, OUTWARD);
+    var least = NONE;
+    var degree = 0u;
+    for (var index = 0u; index < row.length; index++) {
+        let found = link(row, index);
+        degree += countOneBits(found.mask);
+        if degree > MENDING_DEGREE {
+            claim(HAND + 1u);
+            return;
+        }
+        for (var rest = found.mask; rest != 0u; rest &= rest - 1u) {
+            least = min(least, work(lowest(found.w, rest)));
+        }
+    }
+    let hops = select(least + u32(least != NONE), 0u, node == graph.goal);
+    if hops != before || relinked {
+        set_work(node, hops);
+        let back = wires(node, INWARD);
+        for (var index = 0u; index < back.length; index++) {
+            let found = wire(back, index);
+            raise(MARKED, found.w, found.mask);
+        }
+    }
 }
 
-// Leaves in VISITED the `graph.furthest` nodes furthest on average from the entry nodes.
-fn find_furthest() {
-    for (var at = lane; at < 2u * WIDTH; at += TEAM) {
-        record(WORK_AT + at, 0u);
-    }
+// Mends outward from the nodes whose links have changed. Only the true distances leave nothing to
+// mend, so the order in which lanes work does not show.
+fn mend_hops(relinked: vec4u) {
     sync_record();
-    for (var w = 0u; w < WORDS; w++) {
-        for (var rest = word(ENTRY, w); rest != 0u; rest &= rest - 1u) {
-            search(lowest(w, rest), OUTWARD, true);
-        }
-    }
-    // From the highest bit of the key down, FRONTIER holds the nodes that are still undecided.
     for (var w = lane; w < WORDS; w += TEAM) {
-        var reached = 0u;
-        for (var rest = present(w); rest != 0u; rest &= rest - 1u) {
-            reached |= select(0u, rest & (0u - rest), recorded(HOP_COUNTS + lowest(w, rest)) > 0u);
-        }
-        put(FRONTIER, w, reached);
-        put(VISITED, w, 0u);
+        put(MARKED, w, bit_in(w, relinked.x) | bit_in(w, relinked.y) | bit_in(w, relinked.z) | bit_in(w, relinked.w));
     }
-    var wanted = graph.furthest;
-    for (var digit = 0u; digit < 3u; digit++) {
-        var largest = 0u;
-        for (var w = lane; w < WORDS; w += TEAM) {
-            for (var rest = word(FRONTIER, w); rest != 0u; rest &= rest - 1u) {
-                largest = max(largest, far_digit(lowest(w, rest), digit));
-            }
+    for (var round = 0u; ; round++) {
+        let count = deal(MARKED);
+        if count == 0u || count > HAND || round == MENDING_ROUNDS {
+            env.hops_known = u32(count == 0u);
+            return;
         }
-        largest = team_max(largest);
-        var probe = select(bit(firstLeadingBit(largest)), 0u, largest == 0u);
-        for (; probe != 0u && wanted > 0u; probe >>= 1u) {
-            wanted -= split_by(digit, probe, wanted);
+        for (var index = lane; index < count; index += TEAM) {
+            mend(hand[note_index(index)], round == 0u);
         }
+        sync_record();
     }
-    sync();
-}
-
-// Takes the undecided nodes that have this bit, if no more than `wanted` do. Otherwise the rest
-// drop out. Returns how many it took.
-fn split_by(digit: u32, probe: u32, wanted: u32) -> u32 {
-    var count = 0u;
-    for (var w = lane; w < WORDS; w += TEAM) {
-        var higher = 0u;
-        for (var rest = word(FRONTIER, w); rest != 0u; rest &= rest - 1u) {
-            higher |= select(0u, rest & (0u - rest), (far_digit(lowest(w, rest), digit) & probe) != 0u);
-        }
-        put(MARKED, w, higher);
-        count += countOneBits(higher);
-    }
-    count = team_sum(vec3u(count, 0u, 0u)).x;
-    for (var w = lane; w < WORDS; w += TEAM) {
-        if count <= wanted {
-            raise(VISITED, w, word(MARKED, w));
-            clear(FRONTIER, w, word(MARKED, w));
-        } else {
-            put(FRONTIER, w, word(MARKED, w));
-        }
-    }
-    return select(0u, count, count <= wanted);
 }

@@ -112,36 +112,56 @@ fn pick_evenly(pool: u32, purpose: u32, index: u32) -> u32 {
     return team_max(found) - 1u;
 }
 
+// Adds up the weights of the pool's nodes from `start` to `end`, but stops at the one that takes the
+// sum past `point`. Returns the sum, and that node plus 1 or else 0.
+fn weigh_up_to(pool: u32, weigh: u32, best: u32, start: u32, end: u32, point: vec2u) -> vec3u {
+    var sum = vec2u();
+    for (var w = start / 32u; w * 32u < end; w++) {
+        for (var rest = among(pool, w) & bits_below(w, end) & ~bits_below(w, start); rest != 0u; rest &= rest - 1u) {
+            sum = add(sum, vec2u(weight(weigh, lowest(w, rest), best), 0u));
+            if is_less(point, sum) {
+                return vec3u(sum, lowest(w, rest) + 1u);
+            }
+        }
+    }
+    return vec3u(sum, 0u);
+}
+
 // A node of the pool, or NONE if all weights are 0.
 fn pick_weighted(pool: u32, weigh: u32, purpose: u32, index: u32) -> u32 {
-    let end = min(WORDS, (lane + 1u) * RUN);
     var best = 0u;
     if weigh == BY_LEAST_HOPS || weigh == BY_CENTRALITY {
-        for (var w = lane * RUN; w < end; w++) {
+        for (var w = lane; w < WORDS; w += TEAM) {
             for (var rest = among(pool, w); rest != 0u; rest &= rest - 1u) {
                 best = max(best, rank(weigh, lowest(w, rest)));
             }
         }
         best = team_max(best);
     }
-    var own = vec2u();
-    for (var w = lane * RUN; w < end; w++) {
-        for (var rest = among(pool, w); rest != 0u; rest &= rest - 1u) {
-            own = add(own, vec2u(weight(weigh, lowest(w, rest), best), 0u));
+    // The lanes split all nodes, and then the span in which the point falls.
+    var start = 0u;
+    var end = WIDTH;
+    var point: vec2u;
+    for (var level = 0u; level < min(TEAM, 2u); level++) {
+        let span = (end - start + TEAM - 1u) / TEAM;
+        let first = min(end, start + lane * span);
+        let last = min(end, first + span);
+        let own = weigh_up_to(pool, weigh, best, first, last, vec2u(NONE)).xy;
+        let sums = team_scan(own);
+        if level == 0u {
+            let rolls = draw(purpose, index, 0u);
+            point = add(multiply(rolls.x, sums.w), add(vec2u(below(rolls.y, sums.w), 0u), vec2u(below(rolls.x, sums.z), 0u)));
         }
-    }
-    let sums = team_scan(own);
-    let rolls = draw(purpose, index, 0u);
-    let point = add(multiply(rolls.x, sums.w), add(vec2u(below(rolls.y, sums.w), 0u), vec2u(below(rolls.x, sums.z), 0u)));
-    var passed = sums.xy;
-    var found = 0u;
-    if !is_less(point, passed) && is_less(point, add(passed, own)) {
-        for (var w = lane * RUN; w < end && found == 0u; w++) {
-            for (var rest = among(pool, w); rest != 0u && found == 0u; rest &= rest - 1u) {
-                passed = add(passed, vec2u(weight(weigh, lowest(w, rest), best), 0u));
-                found = select(0u, lowest(w, rest) + 1u, is_less(point, passed));
-            }
+        let rest = add(point, negate(sums.xy));
+        let chosen = team_sum(select(vec3u(), vec3u(rest, first + 1u), is_less(rest, own)));
+        if chosen.z == 0u {
+            return NONE;
         }
+        point = chosen.xy;
+        start = chosen.z - 1u;
+        end = min(end, start + span);
     }
-    return team_max(found) - 1u;
+    let node = weigh_up_to(pool, weigh, best, start, end, point).z - 1u;
+    sync();
+    return node;
 }

@@ -117,4 +117,8 @@ fn reset(reseed: bool) {
     if STARTS {
         apply_starting_state();
     }
+    if LIVE_HOPS && env.isolated == 0u {
+        copy_hops();
+        env.hops_known = 1u;
+    }
 }

@@ -7,13 +7,17 @@
 const TEAMS = GROUP / TEAM;
 const EIGHTS = (TEAM + 7u) / 8u;
 
-// The records again, for the planes that stay in place. No word is reached through both bindings.
+// The records again, for the planes that stay in place and the work area. No word is reached through
+// both bindings.
 @group(0) @binding(11) var<storage, read_write> placed_planes: array<atomic<u32>>;
 
 var<private> lane: u32;
 var<private> seat: u32;
 var<workgroup> planes: array<atomic<u32>, TEAMS * max(PLANES * WORDS, 1u)>;
 var<workgroup> notes: array<u32, TEAMS * (NOTES + 1u)>;
+
+const HAND = min(4u * TEAM, 512u);
+var<workgroup> hand: array<u32, TEAMS * HAND>;
 
 // Three sets of results take turns, so that a reduction needs one barrier.
 var<workgroup> results: array<atomic<u32>, TEAMS * 9u>;
@@ -77,7 +81,7 @@ fn team_max(value: u32) -> u32 {
     if value != 0u {
         atomicMax(&results[seated(result_set)], value);
     }
-    return atomicLoad(&results[seated(collect())]);
+    return claimed();
 }
 
 // The two-word sum over the lanes before this one, then over all lanes.
@@ -100,6 +104,15 @@ fn team_scan(value: vec2u) -> vec4u {
         total = add(total, eighth_values[seated(eighth)]);
     }
     return vec4u(add(start, before), total);
+}
+
+// Takes a run of places, and returns the first. `claimed` waits for all lanes, and counts theirs.
+fn claim(count: u32) -> u32 {
+    return atomicAdd(&results[seated(result_set)], count);
+}
+
+fn claimed() -> u32 {
+    return atomicLoad(&results[seated(collect())]);
 }
 
 fn held_index(plane: u32, w: u32) -> u32 {
@@ -135,6 +148,19 @@ fn clear(plane: u32, w: u32, mask: u32) {
     } else {
         atomicAnd(&placed_planes[record_start + in_record(plane, w)], ~mask);
     }
+}
+
+// The record's work area, which holds distances.
+fn work(at: u32) -> u32 {
+    return atomicLoad(&placed_planes[record_start + WORK_AT + at]);
+}
+
+fn set_work(at: u32, value: u32) {
+    atomicStore(&placed_planes[record_start + WORK_AT + at], value);
+}
+
+fn add_work(at: u32, amount: u32) {
+    atomicAdd(&placed_planes[record_start + WORK_AT + at], amount);
 }
 
 fn deliver(at: u32, quad: vec4u) {

@@ -7,6 +7,10 @@ var<private> planes: array<vec4u, max(PLANES, 1u)>;
 var<private> notes: array<u32, NOTES + 1u>;
 var<private> seat: u32;
 
+const HAND = 32u;
+var<private> hand: array<u32, HAND>;
+var<private> claims: u32;
+
 // An odd pitch keeps the lanes on different banks.
 const PITCH = TILE | 1u;
 var<workgroup> tile: array<vec4u, GROUP * PITCH>;
@@ -52,6 +56,18 @@ fn clear(plane: u32, w: u32, mask: u32) {
     }
 }
 
+fn work(at: u32) -> u32 {
+    return recorded(WORK_AT + at);
+}
+
+fn set_work(at: u32, value: u32) {
+    record(WORK_AT + at, value);
+}
+
+fn add_work(at: u32, amount: u32) {
+    set_work(at, work(at) + amount);
+}
+
 // The lanes pool a few quads of their rows, so that neighbouring lanes write neighbouring quads.
 fn deliver(at: u32, quad: vec4u) {
     if TILE == 1u {
@@ -89,4 +105,15 @@ fn team_max(value: u32) -> u32 {
 
 fn team_scan(value: vec2u) -> vec4u {
     return vec4u(0u, 0u, value);
+}
+
+fn claim(count: u32) -> u32 {
+    claims += count;
+    return claims - count;
+}
+
+fn claimed() -> u32 {
+    let count = claims;
+    claims = 0u;
+    return count;
 }

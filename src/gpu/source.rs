@@ -59,6 +59,7 @@ pub(super) fn compose(
         "record",
         "graph",
         "distance",
+        "furthest",
         "pick",
         "reset",
         "spread",

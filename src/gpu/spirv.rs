@@ -18,8 +18,10 @@ const OP_CAPABILITY: u32 = 17;
 const OP_TYPE_INT: u32 = 21;
 const OP_CONSTANT: u32 = 43;
 const OP_CONTROL_BARRIER: u32 = 224;
+const OP_MEMORY_BARRIER: u32 = 225;
 const OP_ATOMIC_LOAD: u32 = 227;
 const OP_ATOMIC_STORE: u32 = 228;
+const OP_ATOMIC_ADD: u32 = 234;
 const OP_ATOMIC_AND: u32 = 240;
 const OP_ATOMIC_OR: u32 = 241;
 const SCOPE_WORKGROUP: u32 = 2;
@@ -27,9 +29,20 @@ const SCOPE_SUBGROUP: u32 = 3;
 const MAXIMALLY_RECONVERGES: u32 = 6023;
 const RECONVERGENCE: &[u8; 32] = b"SPV_KHR_maximal_reconvergence\0\0\0";
 
-/// With `in_subgroups`, a barrier waits only for the lanes of a subgroup that reach it together.
-/// `reconverges` asks the driver to keep together all lanes that take the same branches.
-pub(super) fn write(module: &Module, in_subgroups: bool, reconverges: bool) -> Result<Vec<u32>> {
+/// What keeps the lanes of a team together.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Teams {
+    /// Each is a workgroup, or a single lane.
+    Whole,
+    /// They are parts of a subgroup, and the driver is asked to keep together the lanes that take
+    /// the same branches.
+    Reconverging,
+    /// They are parts of a subgroup that runs as one vector, so barriers only order memory.
+    /// Mesa 26's software driver gives wrong results if subgroups wait at unequally many barriers.
+    InStep,
+}
+
+pub(super) fn write(module: &Module, teams: Teams) -> Result<Vec<u32>> {
     let failed = |cause: &dyn std::fmt::Debug| Error::Device(format!("the kernel: {cause:?}"));
     let info = valid::Validator::new(valid::ValidationFlags::all(), valid::Capabilities::all())
         .validate(module)
@@ -42,10 +55,11 @@ pub(super) fn write(module: &Module, in_subgroups: bool, reconverges: bool) -> R
         ..Default::default()
     };
     let words = spv::write_vec(module, &info, &options, None).map_err(|cause| failed(&cause))?;
-    Ok(narrowed(&words, in_subgroups, reconverges))
+    Ok(narrowed(&words, teams))
 }
 
-fn narrowed(words: &[u32], in_subgroups: bool, reconverges: bool) -> Vec<u32> {
+fn narrowed(words: &[u32], teams: Teams) -> Vec<u32> {
+    let reconverges = teams == Teams::Reconverging;
     let (header, mut rest) = words.split_at(HEADER_WORDS);
     let mut out = header.to_vec();
     let [workgroup, team] = [header[ID_BOUND], header[ID_BOUND] + 1];
@@ -69,8 +83,11 @@ fn narrowed(words: &[u32], in_subgroups: bool, reconverges: bool) -> Vec<u32> {
             (OP_TYPE_INT, operands @ &[unsigned, 32, 0]) => {
                 put(op, operands);
                 put(OP_CONSTANT, &[unsigned, workgroup, SCOPE_WORKGROUP]);
-                let scope = if in_subgroups { SCOPE_SUBGROUP } else { SCOPE_WORKGROUP };
+                let scope = if teams == Teams::Whole { SCOPE_WORKGROUP } else { SCOPE_SUBGROUP };
                 put(OP_CONSTANT, &[unsigned, team, scope]);
+            }
+            (OP_CONTROL_BARRIER, &[_, _, semantics]) if teams == Teams::InStep => {
+                put(OP_MEMORY_BARRIER, &[team, semantics])
             }
             (OP_CONTROL_BARRIER, &[_, _, semantics]) => put(op, &[team, team, semantics]),
             (OP_ATOMIC_LOAD, &[kind, id, pointer, _, semantics]) => {
@@ -79,9 +96,10 @@ fn narrowed(words: &[u32], in_subgroups: bool, reconverges: bool) -> Vec<u32> {
             (OP_ATOMIC_STORE, &[pointer, _, semantics, value]) => {
                 put(op, &[pointer, workgroup, semantics, value])
             }
-            (OP_ATOMIC_AND | OP_ATOMIC_OR, &[kind, id, pointer, _, semantics, value]) => {
-                put(op, &[kind, id, pointer, workgroup, semantics, value])
-            }
+            (
+                OP_ATOMIC_ADD | OP_ATOMIC_AND | OP_ATOMIC_OR,
+                &[kind, id, pointer, _, semantics, value],
+            ) => put(op, &[kind, id, pointer, workgroup, semantics, value]),
             (_, operands) => put(op, operands),
         }
     }

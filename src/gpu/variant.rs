@@ -95,7 +95,7 @@ impl Variant {
             _ => 256,
         };
         // Starting states and defenders can add planes later.
-        let bytes = 4 * (plane::ALL as u32 * layout.words + layout.planes_at) + 9 * team + 64;
+        let bytes = 4 * (plane::ALL as u32 * layout.words + layout.planes_at) + 25 * team + 64;
         let room = context.device.limits().max_compute_workgroup_storage_size;
         Self {
             team,

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::device::Context;
+use super::spirv::Teams;
 use super::variant::Variant;
 
 /// Compiles the kernel without bounds checks, which cost about 6% of its speed.
@@ -11,9 +12,13 @@ pub(super) fn compile(
     variant: Variant,
 ) -> crate::Result<wgpu::ShaderModule> {
     let (device, label) = (&context.device, Some("step"));
-    let seated = variant.shares_a_group();
+    let teams = match (variant.shares_a_group(), context.is_software) {
+        (false, _) => Teams::Whole,
+        (true, false) => Teams::Reconverging,
+        (true, true) => Teams::InStep,
+    };
     let spirv = (context.adapter.get_info().backend == wgpu::Backend::Vulkan)
-        .then(|| super::spirv::write(&module, seated, seated && !context.is_software))
+        .then(|| super::spirv::write(&module, teams))
         .transpose()?;
     // Branches that a game mode switches off may still be evaluated with a divisor of 0.
     let checks = wgpu::ShaderRuntimeChecks {
@@ -86,22 +91,9 @@ mod on_vulkan {
             hal.physical_device_capabilities().supports_extension(RECONVERGENCE)
         });
         let info = adapter.get_info();
-        let known = seats_teams(&info.driver, &info.driver_info, extended);
+        // Other drivers with the extension should do as well, but have not been tested.
+        let known = info.driver == "llvmpipe" || info.driver == "NVIDIA" && extended;
         if known { info.subgroup_min_size } else { 0 }
-    }
-
-    /// Only drivers on which teams within a subgroup have matched the CPU twin. Mesa 22's software
-    /// driver runs a subgroup in step; Mesa 26's gives wrong states, even with the extension.
-    fn seats_teams(driver: &str, version: &str, extended: bool) -> bool {
-        driver == "llvmpipe" && version.starts_with("Mesa 22.") || driver == "NVIDIA" && extended
-    }
-
-    #[test]
-    fn teams_share_a_subgroup_only_on_tested_drivers() {
-        assert!(seats_teams("llvmpipe", "Mesa 22.3.6 (LLVM 15.0.6)", false));
-        assert!(!seats_teams("llvmpipe", "Mesa 26.2.3 (LLVM 23.1.1)", true));
-        assert!(seats_teams("NVIDIA", "580.65", true) && !seats_teams("NVIDIA", "535.54", false));
-        assert!(!seats_teams("radv", "Mesa 22.3.6", true));
     }
 
     /// Opens a device with the extensions that we use, or returns `None` if this adapter has none.
