@@ -20,7 +20,8 @@ TARGET = [
     "blue.action_set.reconnect_node=true",
     "placement.high_value.furthest=true",
 ]
-# Every 50 steps it searches from 16 new entry nodes, and decoys and isolation keep moving distances.
+# The slowest mode found. Every 50 steps it searches from 16 new entry nodes, decoys and isolation
+# keep moving distances, and red often attacks every safe node.
 WORST = [
     *TARGET,
     "placement.entry.random=true",
@@ -34,6 +35,14 @@ WORST = [
     "red.action_set.spread.use=true",
     "red.action_set.spread.likelihood=1",
     "red.action_set.spread.chance=0.5",
+    "red.action_set.random_infect.use=true",
+    "red.action_set.random_infect.likelihood=3",
+    "red.action_set.random_infect.chance=0.02",
+    "red.natural_spreading.chance.to_connected_node=0.02",
+    "red.natural_spreading.chance.to_unconnected_node=0.02",
+    "red.target_mechanism.target_specific_node.always_choose_shortest_distance=false",
+    "placement.entry.central=true",
+    "placement.high_value.count=16",
 ]
 
 

@@ -4,17 +4,25 @@
 const MENDING_ROUNDS = 48u;
 const MENDING_DEGREE = 128u;
 
+// Returns those of a word's nodes for which `hand` has no room.
+fn take_in_hand(w: u32, nodes: u32) -> u32 {
+    var rest = nodes;
+    if rest != 0u {
+        for (var index = claim(countOneBits(rest)); rest != 0u && index < HAND; index++) {
+            hand[note_index(index)] = lowest(w, rest);
+            rest &= rest - 1u;
+        }
+    }
+    return rest;
+}
+
 // Moves up to HAND nodes from a plane into `hand`, and returns how many the plane had. Nodes lie
 // in clumps, so lanes that took whole words would have very unequal shares.
 fn deal(plane: u32) -> u32 {
     for (var w = lane; w < WORDS; w += TEAM) {
-        var rest = word(plane, w);
-        if rest != 0u {
-            for (var index = claim(countOneBits(rest)); rest != 0u && index < HAND; index++) {
-                hand[note_index(index)] = lowest(w, rest);
-                rest &= rest - 1u;
-            }
-            put(plane, w, rest);
+        let nodes = word(plane, w);
+        if nodes != 0u {
+            put(plane, w, take_in_hand(w, nodes));
         }
     }
     return claimed();

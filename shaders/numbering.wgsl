@@ -22,7 +22,7 @@ fn is_on(kind: u32) -> bool {
 }
 
 fn node_kind(index: u32) -> u32 {
-    return extractBits(NODE_KINDS, 4u * index, 3u);
+    return field(NODE_KINDS, 4u, index) % 8u;
 }
 
 fn holds_decoy(edge: Edge) -> bool {

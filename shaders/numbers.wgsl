@@ -7,7 +7,7 @@ const UNIT = 10000u;
 const ONE = 16777216;
 
 fn bit(node: u32) -> u32 {
-    return 1u << (node % 32u);
+    return 1u << (node & 31u);
 }
 
 // The node's bit if it lies in word `w`.
@@ -33,6 +33,15 @@ fn part_of(quad: vec4u, index: u32) -> u32 {
 
 fn with_part(quad: vec4u, index: u32, value: u32) -> vec4u {
     return select(quad, vec4u(value), vec4u(0u, 1u, 2u, 3u) == vec4u(index));
+}
+
+// The `index`th field of so many bits, counting round the word. `extractBits` does not fold.
+fn field(packed: u32, bits: u32, index: u32) -> u32 {
+    return (packed >> (bits * index % 32u)) & (bit(bits) - 1u);
+}
+
+fn with_field(packed: u32, bits: u32, index: u32, value: u32) -> u32 {
+    return packed ^ ((field(packed, bits, index) ^ value) << (bits * index % 32u));
 }
 
 // The position of the set bit that has `rank` set bits below it.

@@ -59,7 +59,7 @@ fn fill_focus_list() {
     }
     var filled = 0u;
     for (var urgency = 0u; urgency < URGENCIES && filled < FOCUS; urgency++) {
-        let limit = (FOCUS * extractBits(EIGHTHS, 4u * urgency, 4u) + 7u) / 8u;
+        let limit = (FOCUS * field(EIGHTHS, 4u, urgency) + 7u) / 8u;
         var count = 0u;
         for (var w = lane * RUN; w < end; w++) {
             count += countOneBits(urgent(urgency, w));

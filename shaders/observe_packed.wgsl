@@ -3,71 +3,96 @@
 // Each lane reads only the bytes that it wrote itself.
 const BODY_READS_RECORD = false;
 
-fn flags_of(chunk: u32) -> vec4u {
-    let w = chunk / 2u;
-    let shift = 16u * (chunk % 2u);
-    var flags = spread_nibbles(shown(SEEN, w) >> shift) | (spread_nibbles(shown(ISOLATED, w) >> shift) << vec4u(5u));
-    let attacked = (shown(ATTACKED, w) >> shift) & 0xffffu;
-    if attacked != 0u {
-        flags |= spread_nibbles(attacked) << vec4u(1u);
-    }
-    // Most chunks are all present, and hold no special node.
-    if WORDS > 4u && (((prized(w) | shown(ENTRY, w) | shown(ATTACKING, w) | ~present(w)) >> shift) & 0xffffu) == 0u {
-        return flags | vec4u(0x80808080u);
-    }
-    return flags
-        | (spread_nibbles(shown(ATTACKING, w) >> shift) << vec4u(2u))
-        | (spread_nibbles(shown(HIGH_VALUE, w) >> shift) << vec4u(3u))
-        | (spread_nibbles(shown(ENTRY, w) >> shift) << vec4u(4u))
-        | (spread_nibbles(shown_goal(w) >> shift) << vec4u(6u))
-        | (spread_nibbles(present(w) >> shift) << vec4u(7u));
+// A team writes a few special chunks of flags apart, so that the plain ones cost little. They are
+// those with a lone node or the goal, and those past the graph's last full chunk.
+const APART = TEAM > 1u;
+
+fn lone_chunks() -> vec4u {
+    let goal = select(NONE, graph.goal, SHOW_GOAL);
+    return vec4u(lone_node(ATTACKING), lone_node(ENTRY), lone_node(HIGH_VALUE), goal) / 16u;
 }
 
-fn edited_in(chunk: u32) -> u32 {
-    return (word(EDITED, chunk / 2u) >> (16u * (chunk % 2u))) & 0xffffu;
+// The words of the planes that a chunk's flags show, but for the lone planes of a plain chunk.
+struct Flags {
+    usual: vec2u,
+    rare: vec4u,
 }
 
-fn own_bytes(chunk: u32, edited: u32) -> vec4u {
-    if SHOW_VULNERABILITY && edited != 0u {
-        let at = BYTES_AT + 4u * chunk;
-        return vec4u(recorded(at), recorded(at + 1u), recorded(at + 2u), recorded(at + 3u));
+fn flag_word(plane: u32, chunk: u32, plain: bool) -> u32 {
+    if plain && is_lone(plane) {
+        return 0u;
+    }
+    return shown(plane, chunk / 2u);
+}
+
+fn fetch_flags(chunk: u32, plain: bool) -> Flags {
+    return Flags(
+        vec2u(flag_word(SEEN, chunk, plain), flag_word(ATTACKED, chunk, plain)),
+        vec4u(
+            flag_word(ATTACKING, chunk, plain), flag_word(HIGH_VALUE, chunk, plain),
+            flag_word(ENTRY, chunk, plain), flag_word(ISOLATED, chunk, plain),
+        ),
+    );
+}
+
+fn flag(mask: u32, chunk: u32, place: u32) -> vec4u {
+    return spread_nibbles(field(mask, 16u, chunk)) * bit(place);
+}
+
+fn flags_of(chunk: u32, words: Flags, plain: bool) -> vec4u {
+    var flags = flag(words.usual.x, chunk, 0u) + flag(words.rare.w, chunk, 5u);
+    if field(words.usual.y, 16u, chunk) != 0u {
+        flags += flag(words.usual.y, chunk, 1u);
+    }
+    let goal = select(shown_goal(chunk / 2u), 0u, plain);
+    let absent = select(~present(chunk / 2u), 0u, plain);
+    if field(words.rare.x | words.rare.y | words.rare.z | goal | absent, 16u, chunk) != 0u {
+        flags += flag(words.rare.x, chunk, 2u) + flag(words.rare.y, chunk, 3u) + flag(words.rare.z, chunk, 4u);
+        flags += flag(goal, chunk, 6u) + flag(absent, chunk, 7u);
+    }
+    return flags ^ vec4u(0x80808080u);
+}
+
+fn shown_bytes(chunk: u32, place: u32) -> vec4u {
+    if SHOW_VULNERABILITY {
+        return bytes_of(chunk, place);
     }
     return vec4u();
 }
 
-// The graph's shared bytes, with this environment's edits laid over them.
-fn bytes_of(chunk: u32, edited: u32, own: vec4u) -> vec4u {
-    var bytes = vec4u();
-    if SHOW_VULNERABILITY && chunk * 16u < graph.nodes {
-        bytes = table_quads[graph.bytes / 4u + chunk];
+fn emit_flags(chunk: u32, words: Flags, lone: vec4u) {
+    if select(chunk < CHUNKS, chunk < graph.nodes / 16u && all(lone != vec4u(chunk)), APART) {
+        emit(chunk, flags_of(chunk, words, APART));
     }
-    return bytes ^ ((bytes ^ own) & (spread_nibbles(edited) * 255u));
 }
 
-const AT_ONCE = 3u;
-const TURNS = (CHUNKS + TEAM - 1u) / TEAM;
+fn emit_bytes(chunk: u32, bytes: vec4u) {
+    if chunk < CHUNKS {
+        emit(CHUNKS + chunk, bytes);
+    }
+}
 
-// The flags are written while the edits of several chunks are on their way from memory.
+// Three chunks are asked for at once, and their flags are written while their bytes are on the way.
 fn observe_rows(flags: bool, bytes: bool) {
-    for (var turn = 0u; turn < TURNS; turn += AT_ONCE) {
-        let first = turn * TEAM + lane;
-        var edited: array<u32, AT_ONCE>;
-        var own: array<vec4u, AT_ONCE>;
-        for (var k = 0u; k < AT_ONCE; k++) {
-            edited[k] = select(0u, edited_in(min(first + k * TEAM, CHUNKS - 1u)), bytes && first + k * TEAM < CHUNKS);
+    let lone = lone_chunks();
+    for (var first = 0u; first < CHUNKS; first += 3u * TEAM) {
+        let chunks = first + lane + vec3u(0u, TEAM, 2u * TEAM);
+        let at = min(chunks, vec3u(CHUNKS - 1u));
+        let places = vec3u(chunk_place(at.x), chunk_place(at.y), chunk_place(at.z));
+        let words = array(fetch_flags(at.x, APART), fetch_flags(at.y, APART), fetch_flags(at.z, APART));
+        var quads: array<vec4u, 3>;
+        if bytes {
+            quads = array(shown_bytes(at.x, places.x), shown_bytes(at.y, places.y), shown_bytes(at.z, places.z));
         }
-        for (var k = 0u; k < AT_ONCE; k++) {
-            own[k] = own_bytes(first + k * TEAM, edited[k]);
+        if flags {
+            emit_flags(chunks.x, words[0], lone);
+            emit_flags(chunks.y, words[1], lone);
+            emit_flags(chunks.z, words[2], lone);
         }
-        for (var k = 0u; k < AT_ONCE; k++) {
-            if flags && first + k * TEAM < CHUNKS {
-                emit(first + k * TEAM, flags_of(first + k * TEAM));
-            }
-        }
-        for (var k = 0u; k < AT_ONCE; k++) {
-            if bytes && first + k * TEAM < CHUNKS {
-                emit(CHUNKS + first + k * TEAM, bytes_of(first + k * TEAM, edited[k], own[k]));
-            }
+        if bytes {
+            emit_bytes(chunks.x, quads[0]);
+            emit_bytes(chunks.y, quads[1]);
+            emit_bytes(chunks.z, quads[2]);
         }
     }
 }
@@ -76,5 +101,13 @@ fn observe_body() {
     observe_rows(true, TEAM > 1u);
     if TEAM == 1u {
         observe_rows(false, true);
+        return;
+    }
+    let full = graph.nodes / 16u;
+    for (var index = lane; index < 4u + CHUNKS - full; index += TEAM) {
+        let chunk = select(full + index - 4u, part_of(lone_chunks(), index), index < 4u);
+        if chunk < CHUNKS {
+            emit(chunk, flags_of(chunk, fetch_flags(chunk, false), false));
+        }
     }
 }

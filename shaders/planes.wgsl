@@ -42,18 +42,23 @@ fn lone_note(plane: u32) -> u32 {
     return note_index(min(LONE_NOTES + plane - ATTACKING, NOTES));
 }
 
+// NONE if the plane is empty, or not lone.
+fn lone_node(plane: u32) -> u32 {
+    return select(0u, notes[lone_note(plane)], is_lone(plane)) - 1u;
+}
+
 fn word(plane: u32, w: u32) -> u32 {
     if is_lone(plane) {
-        return bit_in(w, notes[lone_note(plane)] - 1u);
+        return bit_in(w, lone_node(plane));
     }
     return plane_word(plane, w);
 }
 
 fn raise(plane: u32, w: u32, mask: u32) {
-    if is_lone(plane) && mask != 0u {
-        notes[lone_note(plane)] = lowest(w, mask) + 1u;
-    } else if !is_lone(plane) {
+    if !is_lone(plane) {
         raise_word(plane, w, mask);
+    } else if mask != 0u {
+        notes[lone_note(plane)] = lowest(w, mask) + 1u;
     }
 }
 

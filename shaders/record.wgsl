@@ -85,24 +85,26 @@ fn hold_column(w: u32, column: Column) {
 }
 
 fn load_header() {
+    let q = array(recorded_quad(0u), recorded_quad(1u), recorded_quad(2u), recorded_quad(3u), recorded_quad(4u));
+    var last = vec4u();
+    if DECOYS || LIVE_HOPS || PACKS {
+        last = recorded_quad(5u);
+    }
     env = Header(
-        vec2u(recorded(0u), recorded(1u)), recorded(2u), 0u, recorded(4u), recorded(5u),
-        recorded(6u), recorded(7u), recorded(8u), recorded(9u), recorded(10u), recorded(11u),
-        recorded(12u), recorded(13u), vec2u(recorded(14u), recorded(15u)),
-        vec3u(recorded(16u), recorded(17u), recorded(18u)), 0u, 0u, 0u, 0u, 0u,
+        q[0].xy, q[0].z, q[0].w * u32(GRAPHS > 1u), q[1].x, q[1].y, q[1].z, q[1].w, q[2].x, q[2].y, q[2].z,
+        q[2].w, q[3].x, q[3].y, q[3].zw, q[4].xyz, q[4].w * u32(ISOLATION), last.x * u32(DECOYS), last.y, last.z, last.w,
     );
-    if GRAPHS > 1u {
-        env.graph = recorded(3u);
-    }
-    if ISOLATION {
-        env.isolated = recorded(19u);
-    }
-    if DECOYS {
-        env.placed = recorded(20u);
-        env.next_slot = recorded(21u);
-    }
-    if LIVE_HOPS {
-        env.hops_known = recorded(22u);
+}
+
+// Three columns are asked for before any is used, so that their waits overlap.
+fn load_planes() {
+    for (var turn = 0u; turn < RUN; turn += 3u) {
+        let w = turn * TEAM + lane;
+        let next = select(vec2u(WORDS), w + vec2u(TEAM, 2u * TEAM), turn + vec2u(1u, 2u) < vec2u(RUN));
+        let columns = array(fetch_column(w), fetch_column(next.x), fetch_column(next.y));
+        hold_column(w, columns[0]);
+        hold_column(next.x, columns[1]);
+        hold_column(next.y, columns[2]);
     }
 }
 
@@ -115,14 +117,8 @@ fn load() {
     if lane < NOTES {
         first_note = recorded(HEADER + lane);
     }
-    // Three columns are asked for before any is used, so that their waits overlap.
-    for (var turn = 0u; turn < RUN; turn += 3u) {
-        let w = turn * TEAM + lane;
-        let next = select(vec2u(WORDS), w + vec2u(TEAM, 2u * TEAM), turn + vec2u(1u, 2u) < vec2u(RUN));
-        let columns = array(fetch_column(w), fetch_column(next.x), fetch_column(next.y));
-        hold_column(w, columns[0]);
-        hold_column(next.x, columns[1]);
-        hold_column(next.y, columns[2]);
+    if HELD_PLANES != 0u {
+        load_planes();
     }
     set_note(min(lane, NOTES), first_note);
     for (var at = lane + TEAM; at < NOTES; at += TEAM) {
@@ -178,33 +174,13 @@ fn keep_lone(plane: u32, before: u32, now: u32) {
 
 fn store_header(restarted: bool) {
     if restarted {
-        record(0u, env.key.x);
-        record(1u, env.key.y);
-        record(2u, env.episode);
-        record(3u, env.graph);
+        record_quad(0u, vec4u(env.key, env.episode, env.graph));
     }
-    record(5u, env.t);
-    record(6u, env.ending);
-    record(7u, env.location);
-    record(8u, env.stock);
-    record(9u, env.day);
-    record(10u, env.compromised);
-    record(11u, env.seen);
-    record(12u, env.high_values_lost);
-    record(13u, env.last_scan);
-    record(14u, env.vulnerability_sum.x);
-    record(15u, env.vulnerability_sum.y);
-    record(16u, env.episode_return.x);
-    record(17u, env.episode_return.y);
-    record(18u, env.episode_return.z);
-    if ISOLATION {
-        record(19u, env.isolated);
-    }
-    if DECOYS {
-        record(20u, env.placed);
-        record(21u, env.next_slot);
-    }
-    if LIVE_HOPS {
-        record(22u, env.hops_known);
+    record_quad(1u, vec4u(env.own_skill, env.t, env.ending, env.location));
+    record_quad(2u, vec4u(env.stock, env.day, env.compromised, env.seen));
+    record_quad(3u, vec4u(env.high_values_lost, env.last_scan, env.vulnerability_sum));
+    record_quad(4u, vec4u(env.episode_return, env.isolated));
+    if DECOYS || LIVE_HOPS || PACKS {
+        record_quad(5u, vec4u(env.placed, env.next_slot, env.hops_known, env.packed_chunks));
     }
 }

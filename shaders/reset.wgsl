@@ -18,19 +18,21 @@ fn base_vulnerability(node: u32) -> u32 {
     if graph.redraw_vulnerabilities != 0u {
         return part_of(drawn_bases(node / 4u), node % 4u);
     }
-    return extractBits(tables[graph.vulnerabilities + node / 2u], 16u * (node % 2u), 16u);
+    return field(tables[graph.vulnerabilities + node / 2u], 16u, node);
 }
 
 fn redraw_vulnerabilities() {
     var sum = 0u;
     for (var chunk = lane; chunk * 16u < graph.nodes; chunk += TEAM) {
+        var bytes = vec4u();
         for (var quad = 4u * chunk; quad < 4u * chunk + 4u; quad++) {
             let bases = select(vec4u(), drawn_bases(quad), 4u * quad + vec4u(0u, 1u, 2u, 3u) < vec4u(graph.nodes));
             record(OWN_AT + 2u * quad, bases.x | (bases.y << 16u));
             record(OWN_AT + 2u * quad + 1u, bases.z | (bases.w << 16u));
-            record(BYTES_AT + quad, byte_of(bases.x) | (byte_of(bases.y) << 8u) | (byte_of(bases.z) << 16u) | (byte_of(bases.w) << 24u));
+            bytes = vec4u(bytes.yzw, byte_of(bases.x) | (byte_of(bases.y) << 8u) | (byte_of(bases.z) << 16u) | (byte_of(bases.w) << 24u));
             sum += bases.x + bases.y + bases.z + bases.w;
         }
+        record_quad(BYTES_AT / 4u + chunk, bytes);
     }
     let halves = team_sum(vec3u(sum & 0xffffu, sum >> 16u, 0u));
     env.vulnerability_sum = add(multiply(halves.y, 0x10000u), vec2u(halves.x, 0u));
@@ -86,6 +88,9 @@ fn reset(reseed: bool) {
         put(EDITED, w, select(0u, present(w), graph.redraw_vulnerabilities != 0u));
         put(ENTRY, w, select(0u, table_word(graph.entry, w), graph.entry_draws == 0u));
         put(HIGH_VALUE, w, select(0u, table_word(graph.high_value, w), graph.high_value_draws == 0u));
+        if packs_chunks() {
+            record(MAP_AT + w, 0u);
+        }
         if ISOLATION {
             put(ISOLATED, w, 0u);
         }

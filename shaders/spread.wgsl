@@ -1,99 +1,59 @@
-// Attacks, and the three ways in which red makes many at once.
+// The three ways in which red makes many attacks at once.
 
-const FROM_NOWHERE = 0u;
-const FROM_LOCATION = 1u;
-const FROM_ANYWHERE = 2u;
+// Attacks that blame no source can take effect at once, and so be dealt evenly among the lanes.
+const DEALS_VICTIMS = TEAM > 1u && EXPOSED_CHANCE == 0u;
 
-// The skill of a zero day.
-const UNSTOPPABLE = NONE;
-
-// What this lane has taken since the last `settle`: nodes, those seen, and those of high value.
-var<private> tally: vec3u;
-
-fn ordinary_skill() -> u32 {
-    return select(env.own_skill - 1u, SKILL, env.own_skill == 0u);
-}
-
-// The victim's bit in each of (taken, seen, detected), or 0.
-fn attack(purpose: u32, victim: u32, source: u32, skill: u32) -> vec3u {
-    let rolls = draw(purpose, victim, source);
-    var taken = true;
-    if !ALWAYS_SUCCEEDS {
-        var total = skill;
-        if !IGNORES_DEFENCES {
-            total += UNIT - vulnerability(victim);
-        }
-        // A whole number is below ceil(100 s^2 / (s + d)) when it is below the quotient itself.
-        let rolled = select(below(rolls.x, UNIT * total), below(rolls.x, 101u) * 100u * total, ROUNDED_ODDS);
-        taken = rolled < skill * skill || skill == UNSTOPPABLE;
+// Puts nodes of word `w` in `hand`, and those that do not fit in MARKED.
+fn enlist(w: u32, victims: u32) {
+    let rest = take_in_hand(w, victims);
+    if !SKIPS || rest != 0u {
+        put(MARKED, w, rest);
     }
-    let is_decoy = DECOYS && victim >= NODES;
-    let seen = taken && succeeds(rolls.y, select(SEE_AT_ONCE.x, SEE_AT_ONCE.y, is_decoy));
-    let chances = select(DETECT_FAILURE, select(DETECT_UNSEEN, DETECT_SEEN, seen), taken);
-    let detected = succeeds(rolls.z, select(chances.x, chances.y, is_decoy));
-    return select(vec3u(), vec3u(bit(victim)), vec3(taken, seen, detected));
+    waiting |= select(0u, bit(w / TEAM), rest != 0u);
 }
 
-fn blame(source: u32, outcome: vec3u) {
-    if outcome.z != 0u && source != NONE {
-        set_to(ATTACKING, source, true);
-    }
-}
-
-fn forget_attacks() {
-    empty_lone(ATTACKING);
-    for (var w = lane; w < WORDS; w += TEAM) {
-        put(ATTACKED, w, 0u);
-        put(ATTACKING, w, 0u);
-    }
-}
-
-// The nodes that this lane has taken: in MARKED, or here if it has few words. `waiting` has a bit
-// for each word that has any.
-var<private> held_back: vec4u;
-var<private> waiting: u32;
-
-// Holds back the nodes taken in word `w`, so that they are no sources until `settle`.
-fn note_attacks(w: u32, outcomes: vec3u) {
-    if RUN <= 4u {
-        held_back = with_part(held_back, select(w / TEAM, 0u, RUN == 1u), outcomes.x);
-    } else if !SKIPS || outcomes.x != 0u {
-        put(MARKED, w, outcomes.x);
-    }
-    raise(ATTACKED, w, outcomes.z);
-    if outcomes.x != 0u {
-        waiting |= bit(w / TEAM);
-        raise(SEEN, w, outcomes.y);
-        tally += countOneBits(vec3u(outcomes.xy, outcomes.x & word(HIGH_VALUE, w)));
-    }
-}
-
-fn count_taken(counts: vec3u) {
-    env.compromised += counts.x;
-    env.seen += counts.y;
-    env.high_values_lost += counts.z;
-}
-
-fn settle() {
-    let counts = team_sum(tally);
-    let busy = waiting;
-    tally = vec3u();
-    waiting = 0u;
-    if counts.x == 0u {
+fn attack_enlisted() {
+    var count = claimed();
+    if count == 0u {
         return;
     }
-    count_taken(counts);
-    for (var w = busy_from(busy, lane); w < WORDS; w = busy_from(busy, w + TEAM)) {
-        var taken = part_of(held_back, select(w / TEAM, 0u, RUN == 1u));
-        if RUN > 4u {
-            taken = word(MARKED, w);
+    loop {
+        for (var index = lane; index < min(count, HAND); index += TEAM) {
+            let victim = hand[note_index(index)];
+            let outcome = attack(FOR_NATURAL, victim, NONE, ordinary_skill());
+            raise(ATTACKED, victim / 32u, outcome.z);
+            if outcome.x != 0u {
+                raise(SEEN, victim / 32u, outcome.y);
+                raise(COMPROMISED, victim / 32u, outcome.x);
+                mark_neighbours(EXPOSED, victim, OUTWARD, 0u, 1u);
+                tally += vec3u(1u, u32(outcome.y != 0u), u32(has(HIGH_VALUE, victim)));
+            }
         }
-        raise(COMPROMISED, w, taken);
-        for (var rest = taken; rest != 0u; rest &= rest - 1u) {
-            mark_neighbours(EXPOSED, lowest(w, rest), OUTWARD, 0u, 1u);
+        if count <= HAND {
+            break;
         }
+        sync();
+        let busy = waiting;
+        waiting = 0u;
+        for (var w = busy_from(busy, lane); w < WORDS; w = busy_from(busy, w + TEAM)) {
+            enlist(w, word(MARKED, w));
+        }
+        count = claimed();
     }
-    sync();
+    count_taken(team_sum(tally));
+    tally = vec3u();
+}
+
+fn attack_naturally(w: u32, victims: u32, exposed: u32) {
+    var outcomes = vec3u();
+    for (var rest = victims; rest != 0u; rest &= rest - 1u) {
+        let outcome = attack(FOR_NATURAL, lowest(w, rest), NONE, ordinary_skill());
+        if EXPOSED_CHANCE > 0u && (outcome.z & exposed) != 0u {
+            blame(source_of(lowest(w, rest)), outcome);
+        }
+        outcomes |= outcome;
+    }
+    note_attacks(w, outcomes);
 }
 
 fn spread_naturally() {
@@ -112,18 +72,17 @@ fn spread_naturally() {
         if EXPOSED_CHANCE > 0u {
             victims |= roll_word(FOR_REACH, w, safe(w) & exposed, EXPOSED_CHANCE);
         }
-        var outcomes = vec3u();
-        for (; victims != 0u; victims &= victims - 1u) {
-            let victim = lowest(w, victims);
-            let outcome = attack(FOR_NATURAL, victim, NONE, ordinary_skill());
-            if EXPOSED_CHANCE > 0u && (outcome.z & exposed) != 0u {
-                blame(source_of(victim), outcome);
-            }
-            outcomes |= outcome;
+        if DEALS_VICTIMS {
+            enlist(w, victims);
+        } else {
+            attack_naturally(w, victims, exposed);
         }
-        note_attacks(w, outcomes);
     }
-    settle();
+    if DEALS_VICTIMS {
+        attack_enlisted();
+    } else {
+        settle();
+    }
 }
 
 fn infect_at_random() {

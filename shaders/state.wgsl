@@ -20,7 +20,7 @@ struct Header {
     placed: u32,
     next_slot: u32,
     hops_known: u32,
-    spare: u32,
+    packed_chunks: u32,
 }
 
 const HEADER = 24u;
@@ -59,35 +59,4 @@ fn present_count() -> u32 {
 
 fn safe(w: u32) -> u32 {
     return present(w) & ~word(COMPROMISED, w);
-}
-
-fn vulnerability(node: u32) -> u32 {
-    var pair: u32;
-    if has(EDITED, node) {
-        pair = recorded(OWN_AT + node / 2u);
-    } else {
-        pair = tables[graph.vulnerabilities + node / 2u];
-    }
-    return extractBits(pair, 16u * (node % 2u), 16u);
-}
-
-fn byte_of(units: u32) -> u32 {
-    return (units * 255u + UNIT / 2u) / UNIT;
-}
-
-// The lane that writes a node's vulnerability is the one that later shows it.
-fn set_vulnerability(node: u32, old: u32, value: u32) {
-    let writes = lane == node / 16u % TEAM;
-    sync();
-    if writes {
-        raise(EDITED, node / 32u, bit(node));
-    }
-    sync();
-    if writes {
-        let pair = recorded(OWN_AT + node / 2u);
-        let bytes = recorded(BYTES_AT + node / 4u);
-        record(OWN_AT + node / 2u, insertBits(pair, value, 16u * (node % 2u), 16u));
-        record(BYTES_AT + node / 4u, insertBits(bytes, byte_of(value), 8u * (node % 4u), 8u));
-    }
-    env.vulnerability_sum = add(env.vulnerability_sum, widen(i32(value) - i32(old)));
 }

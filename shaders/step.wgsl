@@ -111,13 +111,13 @@ fn may_go_on(episodes: u32) -> bool {
 // Adds the episode to the totals, and returns how many they now hold.
 fn count_episode() -> u32 {
     let at = 3u * env_index;
-    let counts = totals[at];
-    let episodes = add(counts.xy, vec2u(1u, 0u));
+    let old = array(totals[at], totals[at + 1u], totals[at + 2u]);
+    let episodes = add(old[0].xy, vec2u(1u, 0u));
     sync();
     if lane == 0u {
-        totals[at] = vec4u(episodes, add(counts.zw, vec2u(u32(env.ending == WON), 0u)));
-        totals[at + 1u] = vec4u(add(totals[at + 1u].xy, vec2u(env.t, 0u)), 0u, 0u);
-        totals[at + 2u] = vec4u(add3(totals[at + 2u].xyz, env.episode_return), 0u);
+        totals[at] = vec4u(episodes, add(old[0].zw, vec2u(u32(env.ending == WON), 0u)));
+        totals[at + 1u] = vec4u(add(old[1].xy, vec2u(env.t, 0u)), 0u, 0u);
+        totals[at + 2u] = vec4u(add3(old[2].xyz, env.episode_return), 0u);
         if episodes.x == launch.episode_limit {
             atomicAdd(&status.finished, 1u);
         }

@@ -7,9 +7,10 @@
 const TEAMS = GROUP / TEAM;
 const EIGHTS = (TEAM + 7u) / 8u;
 
-// The records again, for the planes that stay in place and the work area. No word is reached through
-// both bindings.
+// The records again: for the planes that stay in place and the work area, and for the header and the
+// bytes. No word is reached through two bindings.
 @group(0) @binding(11) var<storage, read_write> placed_planes: array<atomic<u32>>;
+@group(0) @binding(12) var<storage, read_write> record_quads: array<vec4u>;
 
 var<private> lane: u32;
 var<private> seat: u32;
@@ -135,9 +136,12 @@ fn put_word(plane: u32, w: u32, mask: u32) {
 }
 
 fn raise_word(plane: u32, w: u32, mask: u32) {
-    if mask != 0u && is_held(plane) {
+    if mask == 0u {
+        return;
+    }
+    if is_held(plane) {
         atomicOr(&planes[held_index(plane, w)], mask);
-    } else if mask != 0u {
+    } else {
         atomicOr(&placed_planes[record_start + in_record(plane, w)], mask);
     }
 }
@@ -148,6 +152,14 @@ fn clear(plane: u32, w: u32, mask: u32) {
     } else {
         atomicAnd(&placed_planes[record_start + in_record(plane, w)], ~mask);
     }
+}
+
+fn recorded_quad(at: u32) -> vec4u {
+    return record_quads[env_index * (RECORD_WORDS / 4u) + at];
+}
+
+fn record_quad(at: u32, quad: vec4u) {
+    record_quads[env_index * (RECORD_WORDS / 4u) + at] = quad;
 }
 
 // The record's work area, which holds distances.

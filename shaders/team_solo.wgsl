@@ -56,6 +56,17 @@ fn clear(plane: u32, w: u32, mask: u32) {
     }
 }
 
+fn recorded_quad(at: u32) -> vec4u {
+    return vec4u(recorded(4u * at), recorded(4u * at + 1u), recorded(4u * at + 2u), recorded(4u * at + 3u));
+}
+
+fn record_quad(at: u32, quad: vec4u) {
+    record(4u * at, quad.x);
+    record(4u * at + 1u, quad.y);
+    record(4u * at + 2u, quad.z);
+    record(4u * at + 3u, quad.w);
+}
+
 fn work(at: u32) -> u32 {
     return recorded(WORK_AT + at);
 }

@@ -91,7 +91,8 @@ impl<'a> Record<'a> {
         let planes =
             &self.words[layout.planes_at as usize..plane_range(layout, plane::COUNT).start];
         let mut state = [&self.words[..layout.focus_at as usize], planes].concat();
-        header_mut(&mut state).hops_known = 0;
+        let header = header_mut(&mut state);
+        (header.hops_known, header.packed_chunks) = (0, 0);
         let start = state.len();
         state.resize(state_words(layout), 0);
         let own: &mut [u16] = bytemuck::cast_slice_mut(&mut state[start..]);
@@ -138,12 +139,12 @@ impl<'a> Record<'a> {
             && env.t <= rules.score.max_steps - u32::from(env.ending == 0)
             && env.last_scan.max(env.day) <= env.t
             && env.own_skill <= UNIT + 1
-            && env.hops_known == 0
+            && (env.hops_known, env.packed_chunks) == (0, 0)
     }
 }
 
 /// The inverse of [`Record::state`].
-fn record_from(layout: &Layout, state: &[u32]) -> Vec<u32> {
+fn record_from(Scenario { layout, tables, .. }: &Scenario, state: &[u32]) -> Vec<u32> {
     let mut record = vec![0; layout.record_words as usize];
     let (start, rest) = state.split_at(layout.focus_at as usize);
     let (planes, own) = rest.split_at(plane::COUNT * layout.words as usize);
@@ -154,11 +155,20 @@ fn record_from(layout: &Layout, state: &[u32]) -> Vec<u32> {
         let node = members(&record[plane_range(layout, plane)]).next();
         record[at] = node.map_or(0, |node| node + 1);
     }
-    let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut record[layout.bytes_at as usize..]);
-    bytes
-        .iter_mut()
-        .zip(bytemuck::cast_slice::<_, u16>(own))
-        .for_each(|(byte, &units)| *byte = byte_of(units.into()) as u8);
+    // Every chunk of bytes is whole and in its own place, which suits every kernel variant.
+    let map = &mut record[layout.map_at as usize..][..layout.words as usize];
+    bytemuck::cast_slice_mut(map).iter_mut().zip(1..=u16::MAX).for_each(|(to, place)| *to = place);
+    if let Some(graph) = tables.graphs.get(header_mut(&mut record).graph as usize) {
+        let shared = &tables.words[graph.bytes as usize..][..graph.nodes.div_ceil(4) as usize];
+        record[layout.bytes_at as usize..][..shared.len()].copy_from_slice(shared);
+    }
+    let (start, bytes) = record.split_at_mut(layout.bytes_at as usize);
+    let (own, bytes): (&[u16], &mut [u8]) =
+        (bytemuck::cast_slice(own), bytemuck::cast_slice_mut(bytes));
+    for node in members(&start[plane_range(layout, EDITED)]).take_while(|&node| node < layout.width)
+    {
+        bytes[node as usize] = byte_of(own[node as usize].into()) as u8;
+    }
     record
 }
 
@@ -311,7 +321,7 @@ impl Batch {
         }
         let mut starts = false;
         for (index, state) in snapshot.words.chunks(length).enumerate() {
-            let record = Record { layout, words: &record_from(layout, state) };
+            let record = Record { layout, words: &record_from(&scenario, state) };
             if !record.is_sound(&scenario) {
                 return refuse(format!("environment {index} is damaged"));
             }
@@ -329,7 +339,7 @@ impl Batch {
                 let records = states
                     .by_ref()
                     .take(piece.min(run.end - first))
-                    .flat_map(|state| record_from(layout, state));
+                    .flat_map(|state| record_from(&scenario, state));
                 self.backend()?.write(Rows::Records, first, &records.collect::<Vec<_>>())?;
             }
         }

@@ -109,3 +109,15 @@ fn report(error: &Error) -> u8 {
     output::notice(format_args!("error: {error}"));
     status
 }
+
+/// A batch on the first adapter, or `None`, with a notice, if shader tests may be skipped here.
+#[cfg(test)]
+fn on_an_adapter(builder: crate::Builder) -> Option<crate::Batch> {
+    match builder.device(crate::Device::Adapter(0)).build() {
+        Err(Error::NoDevice(cause)) if std::env::var_os("NETSIEGE_REQUIRE_SHADERS").is_none() => {
+            output::notice(format_args!("skipped a shader test: {cause}"));
+            None
+        }
+        built => Some(built.unwrap()),
+    }
+}

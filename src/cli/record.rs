@@ -184,7 +184,6 @@ pub fn run(args: Args) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Device;
 
     #[test]
     fn a_device_destroyed_in_mid_run_leaves_a_recording_that_resumes() {
@@ -194,19 +193,14 @@ mod tests {
             let out = scratch.path().join(name).display().to_string();
             Args::parse_from(options.split_whitespace().chain([out.as_str()]))
         };
-        let begin = |name, device| {
-            let (recipe, inputs, networks) = args(name, "").recipe()?;
-            let batch = recipe.builder(networks)?.device(device).build()?;
-            let (folder, _) = Folder::open(&scratch.path().join(name), Existing::Refuse)?;
-            let manifest = Manifest::new(recipe, batch.plan().actions, 4);
-            folder.begin(&manifest, &inputs).map(|()| (batch, folder, manifest))
-        };
-        let (mut batch, folder, mut manifest) = match begin("broken", Device::Adapter(0)) {
-            Err(Error::NoDevice(cause)) => {
-                return assert!(std::env::var_os("NETSIEGE_REQUIRE_SHADERS").is_none(), "{cause}");
-            }
-            begun => begun.unwrap(),
-        };
+        let (recipe, inputs, networks) = args("broken", "").recipe().unwrap();
+        let builder = recipe.builder(networks).unwrap();
+        let Some(mut batch) = crate::cli::on_an_adapter(builder) else { return };
+        let mut manifest = Manifest::new(recipe, batch.plan().actions, 4);
+        let [folder, _] = ["broken", "whole"].map(|name| {
+            let (folder, _) = Folder::open(&scratch.path().join(name), Existing::Refuse).unwrap();
+            folder.begin(&manifest, &inputs).map(|()| folder).unwrap()
+        });
         let device = batch.gpu_buffers().unwrap().device;
         let ended = record::record(&mut batch, &folder, &mut manifest, &mut |steps| {
             (steps >= 18).then(|| device.destroy());
@@ -215,7 +209,6 @@ mod tests {
         assert!(matches!(ended, Err(Error::Device(_))), "{ended:?}");
         drop(folder);
         run(args("broken", "--resume")).unwrap();
-        drop(begin("whole", Device::Cpu).unwrap());
         run(args("whole", "--resume")).unwrap();
         let [broken, whole] = ["broken", "whole"].map(|name| {
             let files = scratch.path().join(name).read_dir().unwrap().map(Result::unwrap);

@@ -187,16 +187,11 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
-    use crate::{Device, Error};
+    use crate::Error;
 
     #[test]
     fn a_device_destroyed_in_mid_run_ends_it_with_status_1() {
-        let mut batch = match Batch::builder().envs(8).device(Device::Adapter(0)).build() {
-            Err(Error::NoDevice(cause)) => {
-                return assert!(std::env::var_os("NETSIEGE_REQUIRE_SHADERS").is_none(), "{cause}");
-            }
-            built => built.unwrap(),
-        };
+        let Some(mut batch) = crate::cli::on_an_adapter(Batch::builder().envs(8)) else { return };
         let device = batch.gpu_buffers().unwrap().device;
         std::thread::spawn(move || {
             std::thread::sleep(Duration::from_millis(500));

@@ -1,4 +1,5 @@
-//! The twin of `shaders/distance.wgsl`.
+//! The twin of `shaders/distance.wgsl` and `shaders/furthest.wgsl`. It searches afresh where the
+//! shader mends, so each checks the other.
 
 use super::graph::{INWARD, OUTWARD};
 use super::state::Game;

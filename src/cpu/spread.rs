@@ -1,4 +1,4 @@
-//! The twin of `shaders/spread.wgsl`.
+//! The twin of `shaders/attack.wgsl` and `shaders/spread.wgsl`.
 
 use std::ops::BitOrAssign;
 

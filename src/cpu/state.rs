@@ -1,4 +1,5 @@
-//! The twin of `shaders/state.wgsl`. The CPU plays in the record itself, with no copy.
+//! The twin of `shaders/state.wgsl` and `shaders/vulnerability.wgsl`. The CPU plays in the record
+//! itself, with no copy.
 
 use super::numbers::{from_two, to_two};
 use crate::bits::{below, bit};

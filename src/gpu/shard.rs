@@ -51,7 +51,7 @@ fn binding_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
             count: None,
         }
     };
-    let entries: Vec<_> = (0..12).map(entry).collect();
+    let entries: Vec<_> = (0..13).map(entry).collect();
     device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
         label: None,
         entries: &entries,
@@ -135,7 +135,7 @@ impl Buffers {
             let bound = [&launch, &graphs, &tables, &tables]
                 .into_iter()
                 .chain(&rows)
-                .chain([&status, &rows[0]]);
+                .chain([&status, &rows[0], &rows[0]]);
             let entries: Vec<_> = (0..)
                 .zip(bound)
                 .map(|(binding, buffer)| wgpu::BindGroupEntry {

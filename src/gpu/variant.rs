@@ -88,8 +88,8 @@ impl Variant {
         let searches = layout.live_hops || layout.live_furthest;
         let team = match layout.words.max(layout.row_quads / 16) {
             ..=12 if layout.row_quads <= 52 => 1,
-            ..=48 => 8,
-            49..=128 => 32,
+            ..=48 if context.converging_lanes >= 8 => 8,
+            ..=128 => 32,
             129..=512 if searches => 128,
             129..=512 => 64,
             _ => 256,
@@ -99,7 +99,7 @@ impl Variant {
         let room = context.device.limits().max_compute_workgroup_storage_size;
         Self {
             team,
-            in_place: layout.words > 128 || team > 1 && bytes * LEAST_GROUP.div_ceil(team) > room,
+            in_place: team == 8 || layout.words > 128 || team > 1 && bytes > room,
             portable: !context.device.features().contains(wgpu::Features::SHADER_INT64),
         }
     }

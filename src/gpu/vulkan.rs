@@ -5,7 +5,7 @@ use super::device::Context;
 use super::spirv::Teams;
 use super::variant::Variant;
 
-/// Compiles the kernel without bounds checks, which cost about 6% of its speed.
+/// Compiles the kernel without bounds checks, which cost up to a fifth of its speed.
 pub(super) fn compile(
     context: &Context,
     module: wgpu::naga::Module,
@@ -18,7 +18,7 @@ pub(super) fn compile(
         (true, true) => Teams::InStep,
     };
     let spirv = (context.adapter.get_info().backend == wgpu::Backend::Vulkan)
-        .then(|| super::spirv::write(&module, teams))
+        .then(|| super::spirv::write(&module, teams, has_raw_access(&context.adapter)))
         .transpose()?;
     // Branches that a game mode switches off may still be evaluated with a divisor of 0.
     let checks = wgpu::ShaderRuntimeChecks {
@@ -71,6 +71,10 @@ mod elsewhere {
         0
     }
 
+    pub fn has_raw_access(_: &wgpu::Adapter) -> bool {
+        false
+    }
+
     pub fn spare_memory(_: &wgpu::Adapter) -> Option<u64> {
         None
     }
@@ -78,19 +82,25 @@ mod elsewhere {
 
 #[cfg(not(target_vendor = "apple"))]
 mod on_vulkan {
-    use ash::{ext, khr, vk};
+    use ash::{ext, khr, nv, vk};
     use wgpu::hal::api::Vulkan;
 
     const RECONVERGENCE: &std::ffi::CStr = khr::shader_maximal_reconvergence::NAME;
+    const RAW_ACCESS: &std::ffi::CStr = nv::raw_access_chains::NAME;
+
+    fn supports(adapter: &wgpu::Adapter, extension: &std::ffi::CStr) -> bool {
+        // SAFETY: the adapter is only queried.
+        let hal = unsafe { adapter.as_hal::<Vulkan>() };
+        hal.is_some_and(|hal| hal.physical_device_capabilities().supports_extension(extension))
+    }
+
+    pub fn has_raw_access(adapter: &wgpu::Adapter) -> bool {
+        supports(adapter, RAW_ACCESS)
+    }
 
     /// How many neighbouring lanes are known to stay together while they take the same branches.
     pub fn converging_lanes(adapter: &wgpu::Adapter) -> u32 {
-        // SAFETY: the adapter is only queried.
-        let hal = unsafe { adapter.as_hal::<Vulkan>() };
-        let extended = hal.is_some_and(|hal| {
-            hal.physical_device_capabilities().supports_extension(RECONVERGENCE)
-        });
-        let info = adapter.get_info();
+        let (info, extended) = (adapter.get_info(), supports(adapter, RECONVERGENCE));
         // Other drivers with the extension should do as well, but have not been tested.
         let known = info.driver == "llvmpipe" || info.driver == "NVIDIA" && extended;
         if known { info.subgroup_min_size } else { 0 }
@@ -103,9 +113,13 @@ mod on_vulkan {
     ) -> Option<super::Opened> {
         // SAFETY: the adapter is only queried and opened, never destroyed.
         let hal = unsafe { adapter.as_hal::<Vulkan>() }?;
-        let mut extra =
-            vec![khr::external_semaphore_fd::NAME, ext::external_memory_host::NAME, RECONVERGENCE];
-        extra.retain(|name| hal.physical_device_capabilities().supports_extension(name));
+        let mut extra = vec![
+            khr::external_semaphore_fd::NAME,
+            ext::external_memory_host::NAME,
+            RECONVERGENCE,
+            RAW_ACCESS,
+        ];
+        extra.retain(|name| supports(adapter, name));
         if extra.is_empty() {
             return None;
         }
@@ -113,13 +127,19 @@ mod on_vulkan {
             descriptor;
         let mut reconvergence = vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR::default()
             .shader_maximal_reconvergence(true);
+        let mut raw_access =
+            vk::PhysicalDeviceRawAccessChainsFeaturesNV::default().shader_raw_access_chains(true);
         // SAFETY: the features and limits are the adapter's own, and the extensions added are
-        // supported. The one feature added comes with its extension, and outlives the call.
+        // supported. Each feature added comes with its extension, and outlives the call.
         let opened = unsafe {
             let extend = Box::new(|args: wgpu::hal::vulkan::CreateDeviceCallbackArgs| {
                 if extra.contains(&RECONVERGENCE) {
                     reconvergence.p_next = args.create_info.p_next.cast_mut();
                     args.create_info.p_next = (&raw const reconvergence).cast();
+                }
+                if extra.contains(&RAW_ACCESS) {
+                    raw_access.p_next = args.create_info.p_next.cast_mut();
+                    args.create_info.p_next = (&raw const raw_access).cast();
                 }
                 args.extensions.extend(extra)
             });
@@ -136,8 +156,7 @@ mod on_vulkan {
     pub fn spare_memory(adapter: &wgpu::Adapter) -> Option<u64> {
         // SAFETY: the adapter is only queried.
         let hal = unsafe { adapter.as_hal::<Vulkan>() }?;
-        let has_budget =
-            hal.physical_device_capabilities().supports_extension(ext::memory_budget::NAME);
+        let has_budget = supports(adapter, ext::memory_budget::NAME);
         let mut budget = vk::PhysicalDeviceMemoryBudgetPropertiesEXT::default();
         let mut properties = vk::PhysicalDeviceMemoryProperties2::default();
         if has_budget {

@@ -144,7 +144,8 @@ pub(crate) struct Header {
     pub next_slot: u32,
     /// Whether the record's distances to the goal fit today's neighbours.
     pub hops_known: u32,
-    pub spare: u32,
+    /// The chunks of edited vulnerabilities that a GPU has packed together.
+    pub packed_chunks: u32,
 }
 
 /// Endings have a byte each, so that learners can view them as two arrays of booleans.
@@ -213,10 +214,11 @@ pub(crate) struct Layout {
     pub live_hops: bool,
     pub live_furthest: bool,
 
-    /// A record: the header, the slots, the focus list, the lone nodes, the planes, the edited
-    /// vulnerabilities and their bytes, and distances. These are offsets in words.
+    /// A record: the header, the slots, the focus list, the lone nodes, the planes, the map of
+    /// chunks, the edited vulnerabilities and their bytes, and distances. These are offsets in words.
     pub focus_at: u32,
     pub planes_at: u32,
+    pub map_at: u32,
     pub own_at: u32,
     pub bytes_at: u32,
     pub work_at: u32,
@@ -272,7 +274,8 @@ impl Layout {
             (aims && (isolation || blue.decoys), most(|graph| graph.furthest) > 0);
         let focus_at = (HEADER + SLOT * if blue.decoys { blue.slots as usize } else { 0 }) as u32;
         let planes_at = (focus_at + focus + plane::LONE.len() as u32).next_multiple_of(8);
-        let own_at = (planes_at + plane::ALL as u32 * words).next_multiple_of(8);
+        let map_at = planes_at + plane::ALL as u32 * words;
+        let own_at = (map_at + words).next_multiple_of(8);
         let work_at = own_at + 12 * chunks;
         // Room for distances even where none is needed yet: starting states can isolate nodes.
         let work = width * if live_furthest { 2 } else { u32::from(aims) };
@@ -322,6 +325,7 @@ impl Layout {
             live_furthest,
             focus_at,
             planes_at,
+            map_at,
             own_at,
             bytes_at: own_at + 8 * chunks,
             work_at,

@@ -110,11 +110,8 @@ pub fn shader_device() -> Option<Device> {
 ///
 /// Software Vulkan takes seconds to compile each kernel, so there they take a share.
 pub fn in_full() -> bool {
-    static FULL: OnceLock<bool> = OnceLock::new();
-    *FULL.get_or_init(|| {
-        std::env::var_os("NETSIEGE_FULL").is_some()
-            || Batch::builder().device(Device::Gpu).build().is_ok()
-    })
+    std::env::var_os("NETSIEGE_FULL").is_some()
+        || Device::parse_list("all").unwrap() != [Device::Auto]
 }
 
 /// Works through the items on a few threads, for one test at a time, since drivers limit the devices
@@ -133,7 +130,7 @@ pub fn in_parallel<T>(items: impl Iterator<Item = T> + Send, work: impl Fn(T) + 
 /// The kernel variants: each size of team, both places for its planes, both kinds of multiplication.
 pub const VARIANTS: [Variant; 6] = [
     Variant { team: 1, in_place: false, portable: false },
-    Variant { team: 8, in_place: false, portable: false },
+    Variant { team: 8, in_place: true, portable: false },
     Variant { team: 32, in_place: false, portable: true },
     Variant { team: 64, in_place: true, portable: false },
     Variant { team: 128, in_place: false, portable: false },

@@ -19,6 +19,14 @@ fn cases(folder: &str, count: usize, check: Check) -> impl Iterator<Item = (Path
     paths.into_iter().map(move |path| (path, check))
 }
 
+fn traces() -> impl Iterator<Item = (PathBuf, Check)> {
+    cases("conformance/traces", 50, trace)
+}
+
+fn distributions() -> impl Iterator<Item = (PathBuf, Check)> {
+    cases("conformance/statistics", 52, statistics)
+}
+
 fn pass(
     cases: impl Iterator<Item = (PathBuf, Check)> + Send,
     on: impl Fn(Builder) -> Builder + Sync,
@@ -192,25 +200,20 @@ fn statistics(case: &Value, builder: Builder) -> Result<(), String> {
 
 #[test]
 fn traces_on_the_cpu() {
-    pass(cases("conformance/traces", 50, trace), |builder| builder.device(Device::Cpu));
+    pass(traces(), |builder| builder.device(Device::Cpu));
 }
 
 #[test]
 fn statistics_on_the_cpu() {
-    pass(cases("conformance/statistics", 52, statistics), |builder| builder.device(Device::Cpu));
+    pass(distributions(), |builder| builder.device(Device::Cpu));
 }
 
 fn on_shaders(variant: usize) {
     let Some(device) = shader_device() else { return };
     let on = |builder: Builder| builder.device(device).tuning(Some(VARIANTS[variant]), None);
-    let all = cases("conformance/statistics", 52, statistics).chain(cases(
-        "conformance/traces",
-        50,
-        trace,
-    ));
     // In a short run the cases are dealt out, so that each still meets one variant.
     let (first, every) = if in_full() { (0, 1) } else { (variant, VARIANTS.len()) };
-    pass(all.skip(first).step_by(every), on);
+    pass(distributions().chain(traces()).skip(first).step_by(every), on);
 }
 
 macro_rules! variants {

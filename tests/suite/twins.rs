@@ -312,6 +312,43 @@ const EVERYTHING: &str = "red_uses_spread_action red_uses_move_action chance_to_
     blue_uses_isolate_node blue_uses_reconnect_node blue_uses_restore_node blue_uses_deceptive_nodes \
     lose_when_high_value_node_lost=false max_steps=14";
 
+/// These reach what small games never do: distances mended over many rounds or given up, more nodes
+/// than a team's hand holds, and edited vulnerabilities packed side by side.
+#[test]
+#[ignore = "compiles large kernels"]
+fn large_graphs_that_blue_keeps_changing() {
+    let Some(device) = shader_device() else { return };
+    let changes = format!(
+        "{EVERYTHING} max_steps=40 red_chooses_target_at_random=false red_target_node=77 \
+         red_always_chooses_shortest_distance_to_target placement.high_value.furthest \
+         chance_to_spread_to_connected_node=0 chance_to_spread_to_unconnected_node=0.3"
+    );
+    let networks = [
+        "watts-strogatz:nodes=700,k=2",
+        "directed-ring:nodes=420",
+        "barabasi-albert:nodes=4200,m=8",
+    ];
+    in_parallel(networks.into_iter(), |network| {
+        let builder = on_cpu(network, &changes).envs(9).autoreset(AutoReset::SameStep);
+        let [mut cpu, mut gpu] =
+            [Device::Cpu, device].map(|device| builder.clone().device(device).build().unwrap());
+        let (dice, all) = (&mut Dice::new(1), Vec::from_iter(0..9));
+        for step in 0..60 {
+            use ActionKind::*;
+            let kinds = [IsolateNode, ReconnectNode, PlaceDecoy, ReduceVulnerability, RestoreNode];
+            let actions =
+                [(); 9].map(|()| cpu.action(dice.one_of(&kinds), 70 + dice.below(40) as u32));
+            let actions = actions.map(Option::unwrap);
+            let halfway = (step == 25).then(|| cpu.snapshot(&all).unwrap());
+            for batch in [&mut cpu, &mut gpu] {
+                halfway.iter().for_each(|states| batch.restore(states, &all).unwrap());
+                batch.step(&actions).unwrap();
+            }
+            assert_alike(&mut cpu, &mut gpu, &format!("{network}, step {step}"));
+        }
+    });
+}
+
 #[test]
 fn a_hub_of_70_000_neighbours() {
     let Some(device) = shader_device() else { return };
