@@ -87,6 +87,18 @@ impl Pruner<'_> {
         last.inspect(|last| block.cull(last + 1..)).is_some()
     }
 
+    fn prune_branches<'b>(
+        &mut self,
+        branches: impl IntoIterator<Item = &'b mut Block>,
+        copier: &mut Copier,
+    ) {
+        for branch in branches {
+            self.stored = None;
+            self.prune(branch, copier);
+        }
+        (self.stored, self.is_pure) = (None, false);
+    }
+
     fn value(&self, handle: Handle<Expression>) -> Known {
         self.known.get(&handle).copied()
     }
@@ -115,11 +127,10 @@ impl Pruner<'_> {
             }
             Statement::If { accept: first, reject: second, .. }
             | Statement::Loop { body: first, continuing: second, .. } => {
-                for inner in [first, second] {
-                    self.stored = None;
-                    self.prune(inner, copier);
-                }
-                (self.stored, self.is_pure) = (None, false);
+                self.prune_branches([first, second], copier)
+            }
+            Statement::Switch { cases, .. } => {
+                self.prune_branches(cases.iter_mut().map(|case| &mut case.body), copier)
             }
             _ => (self.stored, self.is_pure) = (None, false),
         }
