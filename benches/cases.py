@@ -3,7 +3,7 @@
     python benches/cases.py [--files FOLDER] [--command target/release/netsiege] [CASE ...]
 
 FOLDER holds snap-as20000102.txt and acuto-tests_rnd_2022.yaml, at any depth. Without it, those two
-cases are left out. A figure is one run of `netsiege run`, timed to completion.
+cases are left out. A figure is the median of three runs of `netsiege run`, timed to completion.
 """
 
 import argparse
@@ -57,8 +57,8 @@ def cases(files: Path | None) -> dict[str, list[str]]:
         "rollout": [*small_world(18, 2**18), "--rollout=32"],
         "large": small_world(100_000, 2048),
         "complete": ["--network=complete:nodes=9000", "--envs=8192"],
-        "target": small_world(9000, 8192) + [f"--set={setting}" for setting in TARGET],
-        "worst": small_world(9000, 4096) + [f"--set={setting}" for setting in WORST],
+        "target": small_world(9000, 16384) + [f"--set={setting}" for setting in TARGET],
+        "worst": small_world(9000, 16384) + [f"--set={setting}" for setting in WORST],
     }
     if files:
         hubs, mode = (
@@ -80,9 +80,11 @@ def main() -> None:
     known = cases(args.files)
     for name in args.names or known:
         run = [args.command, "run", "--json", f"--steps={args.steps}", *known[name]]
-        result = json.loads(subprocess.check_output(run))
-        figures = {key: result[key] for key in ("device", "steps_per_second", "mean_length")}
-        print(json.dumps({"case": name, **figures}), flush=True)
+        results = [json.loads(subprocess.check_output(run)) for _ in range(3)]
+        results.sort(key=lambda result: result["steps_per_second"])
+        figures = {key: results[1][key] for key in ("device", "steps_per_second", "mean_length")}
+        runs = [round(result["steps_per_second"]) for result in results]
+        print(json.dumps({"case": name, **figures, "runs": runs}), flush=True)
 
 
 if __name__ == "__main__":
