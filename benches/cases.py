@@ -56,6 +56,7 @@ def cases(files: Path | None) -> dict[str, list[str]]:
         "pool": small_world(1000, 65536, ",count=1000"),
         "rollout": [*small_world(18, 2**18), "--rollout=32"],
         "large": small_world(100_000, 2048),
+        "million": small_world(1_000_000, 1024),
         "complete": ["--network=complete:nodes=9000", "--envs=8192"],
         "target": small_world(9000, 16384) + [f"--set={setting}" for setting in TARGET],
         "worst": small_world(9000, 16384) + [f"--set={setting}" for setting in WORST],

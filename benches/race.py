@@ -40,7 +40,7 @@ def lines(command: list[Any], **environment: str) -> list[dict[str, Any]]:
 
 def batch_sizes(nodes: int, device: str) -> tuple[list[int], list[int]]:
     """The sizes that netsiege and JAX try: about a fixed number of nodes in all."""
-    totals = ([16, 19], [16, 18, 20]) if device == "cpu" else ([25, 27], [22, 24, 26])
+    totals = ([16, 19], [16, 18, 20]) if device == "cpu" else ([27, 28], [22, 24, 26])
     ours, theirs = ([2 ** max(2, round(total - np.log2(nodes))) for total in t] for t in totals)
     return sorted({min(envs, 2**20) for envs in ours}), theirs
 

@@ -16,13 +16,23 @@ fn take_in_hand(w: u32, nodes: u32) -> u32 {
     return rest;
 }
 
-// Moves up to HAND nodes from a plane into `hand`, and returns how many the plane had. Nodes lie
-// in clumps, so lanes that took whole words would have very unequal shares.
-fn deal(plane: u32) -> u32 {
-    for (var w = lane; w < WORDS; w += TEAM) {
-        let nodes = word(plane, w);
-        if nodes != 0u {
-            put(plane, w, take_in_hand(w, nodes));
+// Moves a word's nodes from a plane into `hand`, and returns whether any had to stay.
+fn overflows(plane: u32, w: u32) -> bool {
+    let nodes = word(plane, w);
+    let rest = take_in_hand(w, nodes);
+    if nodes != 0u {
+        put(plane, w, rest);
+    }
+    return rest != 0u;
+}
+
+// Fills `hand` from a plane, and returns a count that is over HAND if more nodes remain. Nodes lie
+// in clumps, so lanes that took whole words would have very unequal shares. A lane goes on from
+// the word where it stopped, so that many hands still cost one pass.
+fn deal(plane: u32, w: ptr<function, u32>) -> u32 {
+    for (; *w < WORDS; *w += TEAM) {
+        if overflows(plane, *w) {
+            break;
         }
     }
     return claimed();
@@ -37,8 +47,9 @@ fn search(start: u32, outward: bool, adds: bool) {
         put(VISITED, w, bit_in(w, start));
     }
     var hops = 0u;
+    var next = lane;
     loop {
-        let count = deal(FRONTIER);
+        let count = deal(FRONTIER, &next);
         if count == 0u {
             return;
         }
@@ -54,6 +65,7 @@ fn search(start: u32, outward: bool, adds: bool) {
         sync();
         if count <= HAND {
             hops++;
+            next = lane;
             for (var w = lane; w < WORDS; w += TEAM) {
                 let fresh = word(MARKED, w) & ~word(VISITED, w);
                 put(FRONTIER, w, fresh);
@@ -126,7 +138,8 @@ fn mend_hops(relinked: vec4u) {
         put(MARKED, w, bit_in(w, relinked.x) | bit_in(w, relinked.y) | bit_in(w, relinked.z) | bit_in(w, relinked.w));
     }
     for (var round = 0u; ; round++) {
-        let count = deal(MARKED);
+        var next = lane;
+        let count = deal(MARKED, &next);
         if count == 0u || count > HAND || round == MENDING_ROUNDS {
             env.hops_known = u32(count == 0u);
             return;

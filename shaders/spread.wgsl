@@ -17,6 +17,7 @@ fn attack_enlisted() {
     if count == 0u {
         return;
     }
+    var w = busy_from(waiting, lane);
     loop {
         for (var index = lane; index < min(count, HAND); index += TEAM) {
             let victim = hand[note_index(index)];
@@ -33,15 +34,16 @@ fn attack_enlisted() {
             break;
         }
         sync();
-        let busy = waiting;
-        waiting = 0u;
-        for (var w = busy_from(busy, lane); w < WORDS; w = busy_from(busy, w + TEAM)) {
-            enlist(w, word(MARKED, w));
+        for (; w < WORDS; w = busy_from(waiting, w + TEAM)) {
+            if overflows(MARKED, w) {
+                break;
+            }
         }
         count = claimed();
     }
     count_taken(team_sum(tally));
     tally = vec3u();
+    waiting = 0u;
 }
 
 fn attack_naturally(w: u32, victims: u32, exposed: u32) {
