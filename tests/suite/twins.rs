@@ -349,6 +349,26 @@ fn large_graphs_that_blue_keeps_changing() {
     });
 }
 
+/// Under `yt2` this chance governs the nodes that have no compromised neighbour. Their attacks are
+/// dealt among the lanes, and here they fill many hands.
+#[test]
+fn natural_spread_to_more_nodes_than_a_hand_holds() {
+    let Some(device) = shader_device() else { return };
+    let changes = "chance_to_spread_to_connected_node=0.5 lose_when_high_value_node_lost=false";
+    // A lane skips its idle words on the first graph, and has too many for that on the second.
+    for (nodes, variant) in [(5000, VARIANTS[3]), (9000, VARIANTS[1])] {
+        let builder = on_cpu(&format!("watts-strogatz:nodes={nodes}"), changes).envs(5);
+        let mut cpu = builder.build().unwrap();
+        let mut gpu = builder.device(device).tuning(Some(variant), None).build().unwrap();
+        for step in 0..3 {
+            for batch in [&mut cpu, &mut gpu] {
+                batch.step_with(Policy::Random).unwrap();
+            }
+            assert_alike(&mut cpu, &mut gpu, &format!("{nodes} nodes, step {step}"));
+        }
+    }
+}
+
 #[test]
 fn a_hub_of_70_000_neighbours() {
     let Some(device) = shader_device() else { return };
