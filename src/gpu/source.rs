@@ -60,6 +60,7 @@ pub(super) fn compose(
         "record",
         "vulnerability",
         "graph",
+        "hand",
         "distance",
         "furthest",
         "pick",
