@@ -114,6 +114,9 @@ fn main(@builtin(workgroup_id) workgroup_index: vec3u, @builtin(local_invocation
     if launch.job != JOB_STEP || env.ending != 0u {
         load_attacks();
     }
+    if ROLLOUT > 1u {
+        start_counts();
+    }
     var restarted = false;
     let more_steps = min(launch.more_steps, ROLLOUT - 1u);
     for (var done = 0u; done <= more_steps; done++) {
@@ -130,6 +133,9 @@ fn main(@builtin(workgroup_id) workgroup_index: vec3u, @builtin(local_invocation
     }
     if covered {
         store(restarted);
+    }
+    if ROLLOUT > 1u {
+        report_counts();
     }
     if AUDITED {
         report_audit();

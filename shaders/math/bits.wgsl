@@ -11,8 +11,7 @@ fn bit_in(w: u32, node: u32) -> u32 {
 
 // The bits of word `w` that stand for the nodes below `end`.
 fn bits_below(w: u32, end: u32) -> u32 {
-    let count = end - min(end, w * 32u);
-    return select(bit(count) - 1u, NONE, count >= 32u);
+    return select(select(0u, bit(end) - 1u, w == end / 32u), NONE, w < end / 32u);
 }
 
 fn lowest(w: u32, mask: u32) -> u32 {
@@ -40,9 +39,9 @@ fn with_field(packed: u32, bits: u32, index: u32, value: u32) -> u32 {
 
 // The position of the set bit that has `rank` set bits below it.
 fn nth_bit(mask: u32, rank: u32) -> u32 {
-    var at = 0u;
+    var above = 32u;
     for (var half = 16u; half > 0u; half /= 2u) {
-        at += select(0u, half, countOneBits(mask & (bit(at + half) - 1u)) <= rank);
+        above = select(above, above - half, countOneBits(mask << (above - half)) <= rank);
     }
-    return at;
+    return 32u - above;
 }

@@ -1,10 +1,5 @@
 // Numbers of two or three words (low word first), fixed point, and the floats that outputs show.
 
-fn add(a: vec2u, b: vec2u) -> vec2u {
-    let low = a.x + b.x;
-    return vec2u(low, a.y + b.y + u32(low < a.x));
-}
-
 fn add3(a: vec3u, b: vec3u) -> vec3u {
     let low = add(a.xy, b.xy);
     return vec3u(low, a.z + b.z + u32(is_less(low, a.xy)));
@@ -22,12 +17,15 @@ fn widen3(a: vec2u) -> vec3u {
     return vec3u(a, bitcast<u32>(bitcast<i32>(a.y) >> 31u));
 }
 
-fn is_less(a: vec2u, b: vec2u) -> bool {
-    return a.y < b.y || (a.y == b.y && a.x < b.x);
-}
-
 // `part / whole` in units of 1 / ONE, rounded down. The part is no more than the whole.
+// The smaller the whole, the more digits one division gives.
 fn fraction(part: u32, whole: u32) -> u32 {
+    if whole < 0x100u {
+        return (part << 24u) / whole;
+    }
+    if whole < 0x10000u {
+        return (((part << 16u) / whole) << 8u) + (((part << 16u) % whole) << 8u) / whole;
+    }
     let shift = select(0u, 8u, whole >= u32(ONE));
     let divisor = whole >> shift;
     let first = (part >> shift) << 8u;

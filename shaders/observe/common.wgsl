@@ -42,15 +42,15 @@ fn scalars() -> vec3u {
     return select(vec3u(), all, vec3(SHOW_MEAN, SHOW_CONNECTIVITY, SHOW_SKILL));
 }
 
-// Each of the low four bits becomes the low bit of a byte.
-fn spread_nibbles(bits: u32) -> vec4u {
+// Each of the low 16 bits becomes the bit at `place` of a byte.
+fn spread_bits(bits: u32, place: u32) -> vec4u {
     let nibbles = (vec4u(bits) >> vec4u(0u, 4u, 8u, 12u)) & vec4u(15u);
-    return (nibbles * 0x00204081u) & vec4u(0x01010101u);
+    return (nibbles * (0x00204081u << place)) & vec4u(0x01010101u << place);
 }
 
 // Of a chunk's 16 bytes, those of the nodes in a word.
 fn only_bytes_of(nodes: u32, chunk: u32, bytes: vec4u) -> vec4u {
-    return bytes & (spread_nibbles(field(nodes, 16u, chunk)) * 255u);
+    return bytes & (spread_bits(field(nodes, 16u, chunk), 0u) * 255u);
 }
 
 // A float for each of four words: 1 if it has the node, and else 0.

@@ -1,12 +1,19 @@
 // The twelve floats that the `nodes` and `focus` layouts show a defender of a node.
 
-// The number of a node's neighbours, and of those that are shown as seen.
+// The number of a node's neighbours, and of those that are shown as seen. Most rows have a few links,
+// which are asked for at once so that their waits overlap.
 fn shown_neighbours(node: u32) -> vec2u {
+    const AT_ONCE = select(3u, 1u, DENSE_ROWS || DECOYS);
     let row = neighbours(node, OUTWARD);
     var counts = vec2u();
-    for (var index = 0u; index < row.length && SHOW_LINKS; index++) {
-        let found = link(row, index);
-        counts += countOneBits(vec2u(found.mask, found.mask & shown(SEEN, found.w)));
+    var index = 0u;
+    while index < row.length && SHOW_LINKS {
+        for (var turn = 0u; turn < AT_ONCE; turn++) {
+            let found = link(row, min(index, row.length - 1u));
+            let nodes = select(0u, found.mask, index < row.length);
+            counts += countOneBits(vec2u(nodes, nodes & shown(SEEN, found.w)));
+            index = min(index + 1u, row.length);
+        }
     }
     return counts;
 }

@@ -19,7 +19,8 @@ fn flag_word(plane: u32, chunk: u32, plain: bool) -> u32 {
     if plain && is_single(plane) {
         return 0u;
     }
-    return shown(plane, chunk / 2u);
+    // On the smallest graphs, it pays to tell the compiler that no node lies past the last.
+    return shown(plane, chunk / 2u) & select(NONE, bits_below(0u, WIDTH), WORDS == 1u);
 }
 
 fn fetch_flags(chunk: u32, plain: bool) -> Flags {
@@ -33,7 +34,7 @@ fn fetch_flags(chunk: u32, plain: bool) -> Flags {
 }
 
 fn flag(mask: u32, chunk: u32, place: u32) -> vec4u {
-    return spread_nibbles(field(mask, 16u, chunk)) * bit(place);
+    return spread_bits(field(mask, 16u, chunk), place);
 }
 
 fn within_zone(chunk: u32, bytes: vec4u) -> vec4u {
@@ -44,15 +45,15 @@ fn within_zone(chunk: u32, bytes: vec4u) -> vec4u {
 }
 
 fn flags_of(chunk: u32, words: Flags, plain: bool) -> vec4u {
-    var flags = flag(words.usual.x, chunk, 0u) + flag(words.rare.w, chunk, 5u);
+    var flags = flag(words.usual.x, chunk, 0u) | flag(words.rare.w, chunk, 5u);
     if field(words.usual.y, 16u, chunk) != 0u {
-        flags += flag(words.usual.y, chunk, 1u);
+        flags |= flag(words.usual.y, chunk, 1u);
     }
     let goal = select(shown_goal(chunk / 2u), 0u, plain);
     let absent = select(~present(chunk / 2u), 0u, plain);
     if field(words.rare.x | words.rare.y | words.rare.z | goal | absent, 16u, chunk) != 0u {
-        flags += flag(words.rare.x, chunk, 2u) + flag(words.rare.y, chunk, 3u) + flag(words.rare.z, chunk, 4u);
-        flags += flag(goal, chunk, 6u) + flag(absent, chunk, 7u);
+        flags |= flag(words.rare.x, chunk, 2u) | flag(words.rare.y, chunk, 3u) | flag(words.rare.z, chunk, 4u);
+        flags |= flag(goal, chunk, 6u) | flag(absent, chunk, 7u);
     }
     return within_zone(chunk, flags ^ vec4u(0x80808080u));
 }

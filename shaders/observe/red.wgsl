@@ -3,7 +3,7 @@
 fn red_flag_bytes(chunk: u32) -> vec4u {
     var bytes = vec4u();
     for (var flag = 0u; flag < 8u; flag++) {
-        bytes |= spread_nibbles(field(part_of(red_flags(chunk / 2u, flag / 4u), flag % 4u), 16u, chunk)) << vec4u(flag);
+        bytes |= spread_bits(field(part_of(red_flags(chunk / 2u, flag / 4u), flag % 4u), 16u, chunk), flag);
     }
     return bytes;
 }
@@ -54,6 +54,6 @@ fn observe_for_red() {
         for (var index = 0u; index < 16u && RED_MASKS; index++) {
             valid |= u32(is_valid_for_red(16u * at + index)) << index;
         }
-        emit(RED_SCALARS_AT + 1u + at, spread_nibbles(valid));
+        emit(RED_SCALARS_AT + 1u + at, spread_bits(valid, 0u));
     }
 }

@@ -18,7 +18,7 @@ fn observe_mask() {
         for (var index = 0u; index < 16u; index++) {
             valid |= u32(is_valid(16u * at + index)) << index;
         }
-        emit(MASK_AT + at, spread_nibbles(valid));
+        emit(MASK_AT + at, spread_bits(valid, 0u));
     }
 }
 

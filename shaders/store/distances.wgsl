@@ -15,8 +15,11 @@ fn search(start: u32, outward: bool, adds: bool) {
     }
     for (var hops = 0u; ; hops++) {
         for (var w = start_pass(); w < WORDS; w = next_word(w)) {
-            let fresh = word(MARKED, w) & ~word(VISITED, w);
-            raise(VISITED, w, fresh);
+            let visited = word(VISITED, w);
+            let fresh = word(MARKED, w) & ~visited;
+            if fresh != 0u {
+                put(VISITED, w, visited | fresh);
+            }
             enqueue(FRONTIER, w, fresh);
         }
         var queue = open_queue();

@@ -61,10 +61,10 @@ fn pick_evenly(group: u32, purpose: u32, index: u32) -> u32 {
     var left = finely_below(draw(purpose, index, 0u).xy, sums.z) - sums.x;
     var found = 0u;
     if left < count {
-        for (var w = run_start(); w < run_end() && found == 0u; w++) {
-            let nodes = members(group, w);
+        for (var turn = 0u; turn < WORDS_A_LANE && found == 0u; turn++) {
+            let nodes = members(group, run_start() + turn);
             if left < countOneBits(nodes) {
-                found = w * 32u + nth_bit(nodes, left) + 1u;
+                found = (run_start() + turn) * 32u + nth_bit(nodes, left) + 1u;
             }
             left -= countOneBits(nodes);
         }

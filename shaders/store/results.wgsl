@@ -26,10 +26,44 @@ fn report_action(seat: u32, number: u32) {
     }
 }
 
+// A rollout adds up its counts here, and hands them in once.
+var<workgroup> unreported: array<u32, WORKGROUP / TEAM * COUNTED_KINDS>;
+
+fn unreported_at(kind: u32) -> u32 {
+    return kind * (WORKGROUP / TEAM) + team_in_workgroup;
+}
+
+fn counts_actions() -> bool {
+    return launch.counts != 0u && is_leader();
+}
+
+fn report_count(kind: u32, count: u32) {
+    atomicAdd(&status.counts[kind * COUNTERS + env_index % COUNTERS], count);
+}
+
 // Blue's kinds are counted first, and then red's.
 fn count_action(kind: u32) {
-    if launch.counts != 0u && is_leader() {
-        atomicAdd(&status.counts[kind * COUNTERS + env_index % COUNTERS], 1u);
+    if !counts_actions() {
+        return;
+    }
+    if ROLLOUT > 1u {
+        unreported[unreported_at(kind)]++;
+    } else {
+        report_count(kind, 1u);
+    }
+}
+
+fn start_counts() {
+    for (var kind = 0u; kind < COUNTED_KINDS && counts_actions(); kind++) {
+        unreported[unreported_at(kind)] = 0u;
+    }
+}
+
+fn report_counts() {
+    for (var kind = 0u; kind < COUNTED_KINDS && counts_actions(); kind++) {
+        if unreported[unreported_at(kind)] != 0u {
+            report_count(kind, unreported[unreported_at(kind)]);
+        }
     }
 }
 

@@ -7,8 +7,9 @@ struct Attack {
     detected: u32,
 }
 
-// Whether attacks that blame no source are worth sharing out through the work queue.
-const QUEUES_ATTACKS = TEAM > 1u;
+// Whether attacks that blame no source are worth sharing out through the work queue. Lanes with very
+// many words have even shares already, and would only wait for the queue to be refilled.
+const QUEUES_ATTACKS = TEAM > 1u && WORDS_A_LANE <= 64u;
 
 // What this lane has added since the last count: compromised, seen and lost high-value nodes.
 var<private> tally: vec3u;

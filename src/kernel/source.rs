@@ -27,7 +27,7 @@ pub(super) fn files(variant: Variant, observation: Observation) -> Vec<File> {
         if variant.portable { files!("math/wide_portable") } else { files!("math/wide_native") },
         files!("math/bits" "math/numbers" "math/random"),
         if solo { files!("lanes/solo") } else { files!("lanes/team") },
-        files!("lanes/passes" "lanes/queue"),
+        files!("lanes/passes" "lanes/queue" "lanes/survey"),
         files!("store/buffers"),
         if solo { files!("store/memory_solo") } else { files!("store/memory_team") },
         files!("store/header" "store/draws" "store/numbers" "store/planes"),
@@ -44,10 +44,9 @@ pub(super) fn files(variant: Variant, observation: Observation) -> Vec<File> {
             Observation::Packed => files!("observe/packed"),
             Observation::Yt => files!("observe/yt"),
             Observation::Nodes => files!("observe/features" "observe/nodes"),
-            Observation::Focus(_) => files!(
-                "observe/features" "observe/urgent" "observe/list_by_walking"
-                "observe/list_by_counting" "observe/focus"
-            ),
+            Observation::Focus(_) => {
+                files!("observe/features" "observe/urgent" "observe/focus_list" "observe/focus")
+            }
             Observation::Bits(_) => files!("observe/bits"),
         },
         files!("observe/red_features" "observe/red_focus" "observe/red" "observe/row"),

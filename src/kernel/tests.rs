@@ -178,10 +178,10 @@ fn the_twin_has_each_rules_functions_in_the_same_order() {
             theirs.retain(|name| ours.contains(name));
             assert_eq!(ours, theirs, "{}", file.path);
         } else if file.path.starts_with("observe")
-            && !file.path.contains("list_by")
+            && !file.path.contains("focus_list")
             && !file.path.ends_with("urgent")
         {
-            // Those three only share out the work of the twin's `fill_focus_list`.
+            // Those two only share out the work of the twin's `fill_focus_list`.
             assert!(twin.exists(), "{} has no twin", file.path);
         }
     }

@@ -1,4 +1,4 @@
-//! The twin of `shaders/observe/focus.wgsl`, and of the two ways in which that fills a list.
+//! The twin of `shaders/observe/focus.wgsl`, `urgent.wgsl` and `focus_list.wgsl`.
 
 use super::common::float_of_few;
 use crate::backend::cpu::math::numbers::float_of_share;
