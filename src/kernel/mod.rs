@@ -2,6 +2,8 @@
 
 mod config;
 #[cfg(target_os = "linux")]
+mod fold;
+#[cfg(target_os = "linux")]
 pub(crate) mod prune;
 mod source;
 #[cfg(target_os = "linux")]
