@@ -32,6 +32,13 @@ pub(crate) fn unreadable(label: &str, source: std::io::Error) -> Error {
     }
 }
 
+/// As `split_terminator('\n')`, which is several times slower.
+fn lines_of(block: &str) -> impl Iterator<Item = &str> {
+    let unended = (!block.is_empty() && !block.ends_with('\n')).then_some(block.len());
+    let ends = memchr::memchr_iter(b'\n', block.as_bytes()).chain(unended);
+    ends.scan(0, |start, end| Some(&block[std::mem::replace(start, end + 1)..end]))
+}
+
 impl<'a> Text<'a> {
     pub fn new(label: &'a str, reader: impl Read + 'a) -> Result<Self> {
         let mut text = Self {
@@ -59,8 +66,7 @@ impl<'a> Text<'a> {
         {
             block.remove(0);
         }
-        // One pass with no early exit, which the compiler turns into vector instructions.
-        let is_odd = block.bytes().fold(false, |odd, byte| odd | (byte == 0) | (byte == b'\r'));
+        let is_odd = memchr::memchr2(0, b'\r', block.as_bytes()).is_some();
         if is_odd {
             block = block.replace("\r\n", "\n").replace('\r', "\n");
         }
@@ -109,7 +115,7 @@ impl<'a> Text<'a> {
         std::thread::scope(|scope| {
             let visitor = scope.spawn(move || {
                 blocks.into_iter().try_for_each(|(passed, block)| {
-                    let mut lines = (passed + 1..).zip(block.split_terminator('\n'));
+                    let mut lines = (passed + 1..).zip(lines_of(&block));
                     lines.try_for_each(|(number, line)| visit(number, line))
                 })
             });
@@ -125,7 +131,7 @@ impl<'a> Text<'a> {
             let whole_lines = self.held.rfind('\n').map_or(0, |at| at + 1);
             let rest = self.held.split_off(if self.ended { self.held.len() } else { whole_lines });
             let (passed, block) = (self.lines_passed, std::mem::replace(&mut self.held, rest));
-            self.lines_passed += block.matches('\n').count();
+            self.lines_passed += memchr::memchr_iter(b'\n', block.as_bytes()).count();
             if !take(passed, block) || self.ended {
                 return Ok(());
             }

@@ -31,8 +31,7 @@ type Ends = [Option<String>; 2];
 /// A record's source and destination, under the `chosen` keys or else under known ones.
 pub(super) fn ends(line: &str, chosen: Option<&[String; 2]>) -> serde_json::Result<Ends> {
     // Most of a record follows its addresses. That is skipped if it can't hide a second record.
-    let may_stop =
-        line.ends_with('}') && line.strip_prefix('{').is_some_and(|rest| !rest.contains('{'));
+    let may_stop = line.ends_with('}') && memchr::memrchr(b'{', line.as_bytes()) == Some(0);
     let mut ends = [None, None];
     let mut parser = serde_json::Deserializer::from_str(line);
     let parsed = parser.deserialize_map(Record { chosen, may_stop, ends: &mut ends });
