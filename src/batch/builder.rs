@@ -38,7 +38,7 @@ pub struct Builder {
     stall: Option<StallLimits>,
     autoreset: AutoReset,
     outputs: Outputs,
-    tuning: Tuning,
+    pub(super) tuning: Tuning,
 }
 
 /// A game, ready for any device.

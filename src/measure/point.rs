@@ -8,9 +8,13 @@ use serde::{Deserialize, Serialize};
 use super::{median, sensors};
 use crate::batch::Until;
 use crate::scenario::launch::{Launch, STAGES, job};
-use crate::{Agent, Batch, NeuralPolicy, Policy, Red, Result};
+use crate::{Agent, Batch, Error, NeuralPolicy, Policy, Red, Result};
 
 const RUNS: usize = 3;
+/// With a hand-over at every step, the host waits after so many, so that it knows when time is up.
+const STEPS_AHEAD: u64 = 64;
+/// The shares of a step's time that are no kernel's.
+const OUTSIDE: [&str; 3] = ["transfer", "host", "hand-over"];
 /// A kernel that moves this share of the card's bandwidth is held back by memory.
 const MEMORY_BOUND: f64 = 0.6;
 
@@ -22,6 +26,8 @@ pub(crate) enum Output {
     Device,
     /// They are read back at every step, and a random blue's actions come from the host
     Host,
+    /// They stay on the device, which passes to CUDA and back at every step, as for PyTorch or JAX
+    Cuda,
 }
 
 /// A run ends at whichever limit comes first.
@@ -39,7 +45,7 @@ pub(crate) struct Figures {
     pub slowest: f64,
     pub fastest: f64,
     pub steps_timed: u64,
-    /// The seconds of one step of the whole batch, in each stage, in transfer and on the host.
+    /// The seconds of one step of the whole batch, in each stage and in each of [`OUTSIDE`].
     pub seconds: IndexMap<String, f64>,
     pub gpu_busy: Option<f64>,
     /// The least that the kernel reads and writes, and its share of the card's bandwidth.
@@ -50,6 +56,24 @@ pub(crate) struct Figures {
     pub nvml_utilisation: Option<f64>,
     pub nvml_watts: Option<f64>,
     pub bottleneck: String,
+}
+
+impl Figures {
+    /// The seconds of the game, the observation, the policy, the way to the learner, and the host.
+    pub fn breakdown(&self) -> [f64; 5] {
+        let of = |name: &str| self.seconds.get(name).copied().unwrap_or(0.0);
+        let others = [of("observe"), of("policy"), of("transfer") + of("hand-over"), of("host")];
+        let game = self.seconds.values().sum::<f64>() - others.iter().sum::<f64>();
+        [game.max(0.0), others[0], others[1], others[2], others[3]]
+    }
+}
+
+fn hand_over(batch: &mut Batch) -> Result<()> {
+    match batch.backend()?.as_gpu() {
+        #[cfg(target_os = "linux")]
+        Some(gpu) => gpu.hand_over(),
+        _ => Err(Error::input("--output cuda", "it needs one NVIDIA GPU, on Linux")),
+    }
 }
 
 /// Plays from a reset. Returns the steps played, and the seconds that each took.
@@ -66,17 +90,27 @@ fn run(batch: &mut Batch, agent: &Agent, output: Output, limit: Limit) -> Result
             start.elapsed() < limit.time
         })?;
     }
-    while output == Output::Host
+    while output != Output::Device
         && (steps == 0 || steps < limit.steps && start.elapsed() < limit.time)
     {
-        match agent {
-            Agent::BuiltIn(Policy::Random) => {
+        match (agent, output) {
+            (Agent::BuiltIn(Policy::Random), Output::Host) => {
                 batch.step(&actions[steps as usize % seats..][..seats])
             }
-            agent => batch.step_agent(agent),
+            _ => batch.step_agent(agent),
         }?;
-        batch.read()?;
         steps += 1;
+        if output == Output::Host {
+            batch.read()?;
+        } else {
+            hand_over(batch)?;
+            if steps.is_multiple_of(STEPS_AHEAD) {
+                batch.wait()?;
+            }
+        }
+    }
+    if output == Output::Cuda {
+        batch.wait()?;
     }
     Ok((steps, start.elapsed().as_secs_f64() / steps as f64))
 }
@@ -133,7 +167,7 @@ fn choosing_seconds(batch: &mut Batch, policy: &NeuralPolicy) -> Result<f64> {
 }
 
 fn bottleneck(seconds: &IndexMap<String, f64>, bandwidth_share: Option<f64>) -> String {
-    let outside = |name: &str| matches!(name, "transfer" | "host");
+    let outside = |name: &str| OUTSIDE.contains(&name);
     let longest = |wanted: bool| {
         seconds.iter().filter(|(name, _)| outside(name) == wanted).max_by(|a, b| a.1.total_cmp(b.1))
     };
@@ -155,6 +189,10 @@ pub(super) fn measure(
 ) -> Result<Figures> {
     // A policy's kernels are compiled on first use, which is no part of the timing.
     batch.step_agent(agent)?;
+    // Nor is starting CUDA.
+    if output == Output::Cuda {
+        hand_over(batch)?;
+    }
     let address =
         batch.backend()?.as_gpu().map(|gpu| gpu.context.adapter.get_info().device_pci_bus_id);
     let on_gpu = address.is_some();
@@ -170,7 +208,7 @@ pub(super) fn measure(
         Output::Host => {
             (timed(|| batch.read().map(drop))? - timed(|| batch.wait())?).clamp(0.0, wall)
         }
-        Output::Device => 0.0,
+        Output::Device | Output::Cuda => 0.0,
     };
     let host_memory = crate::host::memory::resident();
     let mut seconds = match agent {
@@ -191,10 +229,9 @@ pub(super) fn measure(
         *seconds.entry("policy".to_owned()).or_default() += choosing;
     }
     let kernel: f64 = seconds.values().sum();
-    seconds.extend([
-        ("transfer".to_owned(), transfer),
-        ("host".to_owned(), (wall - kernel - transfer).max(0.0)),
-    ]);
+    let rest = (wall - kernel - transfer).max(0.0);
+    let outside = if output == Output::Cuda { [0.0, 0.0, rest] } else { [transfer, rest, 0.0] };
+    seconds.extend(OUTSIDE.map(String::from).into_iter().zip(outside));
     let (layout, plan) = (batch.layout(), batch.plan());
     // Five planes and the header are read; two planes, the header and the rows are written.
     let words = 7 * layout.words as usize + 32 + layout.row_words() + layout.outcome_words();

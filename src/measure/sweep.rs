@@ -184,6 +184,7 @@ impl Sweep {
         limit: Limit,
     ) -> Result<()> {
         let builder = builder.envs(envs).autoreset(AutoReset::SameStep).final_observations(false);
+        let builder = builder.exportable(cases.iter().any(|case| case.output == Output::Cuda));
         let mut batch =
             match networks.as_ref().map(|networks| builder.networks(networks.clone()).build()) {
                 Ok(Err(error @ Error::NoDevice(_))) => return Err(error),

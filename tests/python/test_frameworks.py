@@ -170,3 +170,13 @@ def test_a_graph_network_learns_from_the_edges():
         loss.backward()
         optimiser.step()
     assert loss < 1e-3
+
+
+def test_bench_times_the_hand_over_where_there_is_cuda(cli):
+    device = "gpu" if torch.cuda.is_available() else "cpu"
+    sweep = cli("bench --nodes 18 --envs 64 --steps 70 --output cuda,device,cuda --device", device)
+    for point in sweep["points"]:
+        if point["output"] == "cuda" and device == "cpu":
+            assert "needs one NVIDIA GPU" in point["error"]
+        else:
+            assert (point["seconds"]["hand-over"] > 0) == (point["output"] == "cuda")

@@ -148,6 +148,20 @@ impl Imported {
         check(unsafe { sys::cuMemcpyDtoDAsync_v2(to, from, bytes, self.stream as _) })
     }
 
+    /// Once the semaphore reaches `value`, copies a word into the actions, and then raises it by 1.
+    /// `exported` is what this was imported from.
+    pub(super) fn take_turn(&self, exported: &Exported, value: u64) -> Result<()> {
+        let [to, from] =
+            ["actions", "outcomes"].map(|name| self.address + exported.regions[name][0]);
+        // SAFETY: the stream is ours. Both regions start with a word of our own allocation, which
+        // `drop` keeps until the stream is idle.
+        unsafe {
+            self.fence(self.stream, value, true)?;
+            self.copy(to, from, 4)?;
+            self.fence(self.stream, value + 1, false)
+        }
+    }
+
     /// Waits until every stream of the context is idle.
     pub fn synchronize(&self) -> Result<()> {
         let _current = self.enter()?;

@@ -9,6 +9,8 @@ pub(crate) mod device;
 mod external;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod fork;
+#[cfg(target_os = "linux")]
+mod hand_over;
 mod neural;
 mod shard;
 #[cfg(target_os = "linux")]
@@ -54,6 +56,8 @@ pub(crate) struct Tuning {
     /// Whether to use the plain kernel even on a tested driver.
     pub plain: bool,
     pub vet: Option<Vet>,
+    /// Whether the first kernel should have the built-in defenders, since one is about to play.
+    pub defenders: bool,
 }
 
 /// Decides whether a plain kernel, just compiled, may be used.
@@ -67,6 +71,7 @@ pub(crate) struct Gpu {
     buffers: Buffers,
     /// It is compiled when first needed.
     kernel: Option<Compiled>,
+    expects_defenders: bool,
     vet: Option<Vet>,
     /// What the shards' uniform buffers hold.
     last_launch: Option<Launch>,
@@ -75,6 +80,8 @@ pub(crate) struct Gpu {
     counts: Counts,
     pool: transfer::Pool,
     neural: neural::Kept,
+    #[cfg(target_os = "linux")]
+    learner: Option<hand_over::IdleLearner>,
     #[cfg(target_os = "linux")]
     export: Option<sharing::Export>,
     pub context: Context,
@@ -177,12 +184,15 @@ impl Gpu {
             envs,
             buffers,
             kernel: None,
+            expects_defenders: tuning.defenders,
             vet: tuning.vet.filter(|_| variant.plain),
             last_launch: None,
             status,
             counts: Counts::default(),
             pool: Default::default(),
             neural: Default::default(),
+            #[cfg(target_os = "linux")]
+            learner: None,
             #[cfg(target_os = "linux")]
             export,
             context,
@@ -218,7 +228,7 @@ impl Gpu {
         if let Some(kernel) = self.kernel.as_ref().filter(|kernel| kernel.defenders || !defenders) {
             return Ok(kernel.pipeline.clone());
         }
-        let kernel = self.compile(defenders)?;
+        let kernel = self.compile(defenders || self.expects_defenders)?;
         self.vet.map_or(Ok(()), |vet| vet(self, &kernel))?;
         Ok(self.kernel.insert(kernel).pipeline.clone())
     }

@@ -16,7 +16,7 @@ pub(crate) const HEADINGS: [&str; 15] = [
     "envs",
     "steps/s",
     "spread",
-    "kernel/transfer/host",
+    "game/observation/policy/hand-over/host",
     "GPU busy",
     "bandwidth",
     "device memory",
@@ -58,15 +58,11 @@ impl Point {
         notes.extend(self.not_compared.iter().map(|cause| format!("not compared: {cause}")));
         notes.extend(self.regressed.then(|| "REGRESSION".to_owned()));
         if self.error.is_none() {
-            let [transfer, host] =
-                ["transfer", "host"].map(|name| figures.seconds.get(name).copied().unwrap_or(0.0));
-            let [kernel, transfer, host] =
-                [figures.seconds.values().sum::<f64>() - transfer - host, transfer, host]
-                    .map(|time| time * 1e6);
+            let times = figures.breakdown().map(|time| format!("{:.0}", time * 1e6));
             cells.extend([
                 rate(figures.steps_per_second),
                 percent(Some((figures.fastest - figures.slowest) / figures.steps_per_second)),
-                format!("{kernel:.0}/{transfer:.0}/{host:.0} µs"),
+                format!("{} µs", times.join("/")),
                 percent(figures.gpu_busy),
                 percent(figures.bandwidth_share),
                 HumanBytes(figures.device_memory).to_string(),
