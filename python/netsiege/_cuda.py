@@ -197,10 +197,16 @@ class JaxLink(_CudaLink):
             rows = rows.reshape(about["envs"], about[f"{part}_bytes"])
             return {each["name"]: unpacked(jax, rows, each) for each in about[f"{part}_fields"]}
 
+        def unpack(rows: Arrays) -> dict[str, Arrays]:
+            arrays = {name: fields(rows[name], part) for name, part in buffers.items()}
+            # Each further call into JAX would cost a good part of a step.
+            arrays["outcomes"]["ended"] = arrays["outcomes"]["episode_length"] > 0
+            return arrays
+
         self._numbers = jax.jit(functools.partial(rows_of_actions, jax.numpy, about, on_device))
-        self._unpack = jax.jit(
-            lambda rows: {name: fields(rows[name], part) for name, part in buffers.items()}
-        )
+        self._unpack = jax.jit(unpack)
+        #: Only `_unpack` ever reads these, since their bytes change.
+        self._rows = {name: self._imported(name) for name in buffers}
 
     def from_host(self, array: Any) -> Any:
         return self._jax.device_put(array, self._device)
@@ -210,17 +216,20 @@ class JaxLink(_CudaLink):
             side: own if isinstance(own, self._jax.Array) else self.numberings[side].on_host(own)
             for side, own in self.by_side(actions).items()
         }
-        numbers = self._numbers(self._jax.device_put(given, self._device))
+        if any(getattr(own, "device", None) != self._device for own in given.values()):
+            given = self._jax.device_put(given, self._device)
+        numbers = self._numbers(given)
         # This keeps the actions until the next step, which is after they have been copied.
         self._sent = self.cuda.take_actions(numbers.__dlpack__(stream=self.cuda.stream))
         self._step_after(self.cuda.stream)
 
+    def _imported(self, name: str) -> Any:
+        # It doesn't own the memory: JAX may release it where CUDA can't be called.
+        return self._jax.dlpack.from_dlpack(_Region(self, name, False))
+
     def _take(self) -> dict[str, Arrays]:
-        # These don't own the memory: JAX may release them where CUDA can't be called.
-        rows = {
-            name: self._jax.dlpack.from_dlpack(_Region(self, name, False)) for name in self._buffers
-        }
-        arrays = self._unpack(rows)
+        # An import is slow. One new one is enough to make the unpacking wait for the step.
+        arrays = self._unpack(self._rows | {"outcomes": self._imported("outcomes")})
         # Our stream, and so the next step, now waits for the unpacking.
         arrays["outcomes"]["reward"].__dlpack__(stream=self.cuda.stream)
         return arrays

@@ -240,7 +240,7 @@ class Stepping(gymnasium.vector.VectorEnv):
             raise RuntimeError("recv needs a send before it")
         arrays = self._receive()
         observation, info = self._observed(arrays)
-        ended = arrays["episode_length"] > 0
+        ended = arrays["ended"] if "ended" in arrays else arrays["episode_length"] > 0
         if self._has_statistics and (self._output != "numpy" or ended.any()):
             returns = self._paid(arrays["episode_return"])
             info["episode"], info["_episode"] = {"r": returns, "l": arrays["episode_length"]}, ended

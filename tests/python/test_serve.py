@@ -147,14 +147,17 @@ def test_ranks_play_several_defenders_or_red_or_both(serve, name, flags, options
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
-def test_cuda_ranks_take_the_gpus_buffers(serve, name):
-    serve("--ranks 2 --envs 64 --autoreset same_step", SET_BUSY, device="gpu")
+@pytest.mark.parametrize("options", [{}, {"defenders": 2, "red": "valid"}], ids=["one", "several"])
+def test_cuda_ranks_take_the_gpus_buffers(serve, name, options):
+    flags = " ".join(f"--{key} {value}" for key, value in options.items())
+    serve("--ranks 2 --envs 64 --autoreset same_step", flags, SET_BUSY, device="gpu")
     ranks = [netsiege.connect(name, 0), netsiege.connect(name, 1, output="torch")]
     assert [env.path for env in ranks] == ["host", "cuda"]
     alone = netsiege.make_vec(
-        num_envs=64, overrides=BUSY, autoreset_mode="same_step", device="cpu", seed=0
+        num_envs=64, overrides=BUSY, autoreset_mode="same_step", device="cpu", seed=0, **options
     )
-    for actions in random_actions(alone, 30):
+    for _ in range(30):
+        actions = alone.policy_actions("valid")
         ranks[0].send(actions[:32])
         second = ranks[1].step(torch.tensor(actions[32:], device="cuda"))[:4]
         expected = alone.step(actions)[:4]
