@@ -131,6 +131,7 @@ pub(crate) fn cores_near(adapter: &wgpu::Adapter) -> Vec<usize> {
 }
 
 /// Keeps this thread on those of `cores` that it may use. Returns false if there are none.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
 pub(crate) fn pin(cores: &[usize]) -> bool {
     #[cfg(target_os = "linux")]
     if let Some(Ok(allowed)) = (!cores.is_empty()).then(|| rustix::thread::sched_getaffinity(None))

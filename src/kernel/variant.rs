@@ -40,6 +40,7 @@ pub(crate) struct Driver {
     /// So many neighbouring lanes stay together while they take the same branches, or 0.
     pub converging_lanes: u32,
     /// Whether it has `SPV_NV_raw_access_chains`.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub has_raw_access: bool,
     pub has_64_bit_integers: bool,
     pub workgroup_bytes: u32,

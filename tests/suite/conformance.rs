@@ -271,10 +271,10 @@ fn a_red_agent_that_copies_the_script_plays_as_yt_does() {
 fn on_shaders(variant: usize) {
     let Some(device) = shader_device() else { return };
     let on = |builder: Builder| builder.device(device).tuning(Some(VARIANTS[variant]), None);
-    // Software Vulkan takes seconds to compile each case, so a short run deals a third of them out
-    // among the variants. It is several times slower with a plain kernel, which takes fewer still.
+    // In a short run the cases are dealt out, so that each still meets one variant. Software Vulkan
+    // is several times slower with a plain kernel, which therefore takes only a few more.
     let dealt = VARIANTS.iter().filter(|variant| !variant.plain).count();
-    let every = if VARIANTS[variant].plain { 60 } else { 3 * dealt };
+    let every = if VARIANTS[variant].plain { 60 } else { dealt };
     let (first, every) = if in_full() { (0, 1) } else { (variant, every) };
     pass(distributions().chain(traces()).skip(first).step_by(every), on);
 }

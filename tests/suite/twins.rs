@@ -133,7 +133,7 @@ fn a_few_random_games() {
 #[ignore = "compiles many large kernels"]
 fn many_random_games() {
     let Some(device) = shader_device() else { return };
-    let games = if in_full() { 132 } else { 8 };
+    let games = if in_full() { 132 } else { 14 };
     in_parallel(2..games, |seed| play_a_random_game(seed, device));
 }
 
@@ -335,8 +335,8 @@ fn a_graph_too_large_for_workgroup_memory() {
     assert!(cpu.state().unwrap().compromised.iter().filter(|&&taken| taken).count() > 1000);
 }
 
-/// One lane that attacks each of so many nodes takes more turns of a loop than software Vulkan
-/// allows. It must say so, never give a wrong game. A hardware GPU must simply play it.
+/// One lane that attacks each of so many nodes takes more turns of a loop than older releases of
+/// software Vulkan allow. They must say so, never give a wrong game. Other drivers must play it.
 #[test]
 fn a_driver_that_cuts_loops_short_is_caught() {
     let Some(device) = shader_device() else { return };
@@ -344,7 +344,9 @@ fn a_driver_that_cuts_loops_short_is_caught() {
     let mut cpu = builder.build().unwrap();
     let mut gpu = builder.device(device).tuning(Some(VARIANTS[0]), None).build().unwrap();
     let played = gpu.step_with(Policy::Random).and_then(|()| gpu.wait());
-    if gpu.device_name().starts_with("llvmpipe") {
+    let name = gpu.device_name();
+    // Debian 12's Mesa, which is built on LLVM 15, is known to cut loops.
+    if name.starts_with("llvmpipe (LLVM 15") || name.starts_with("llvmpipe") && played.is_err() {
         assert!(played.unwrap_err().to_string().contains("65,535"));
     } else {
         played.unwrap();
