@@ -1,6 +1,6 @@
 """The path through shared GPU memory.
 
-In one process, a semaphore orders the engine's work with the learner's, and the host never waits.
+In one process, a semaphore orders the engine's work with the learner's, and PyTorch never waits.
 With a server, each side waits for its own work before it sends a message.
 """
 
@@ -218,8 +218,12 @@ class JaxLink(_CudaLink):
         }
         if any(getattr(own, "device", None) != self._device for own in given.values()):
             given = self._jax.device_put(given, self._device)
-        numbers = self._numbers(given)
-        # This keeps the actions until the next step, which is after they have been copied.
+        numbers = next(iter(given.values()))
+        # The caller's own array can't be donated while we hold it, so only `step` borrows it.
+        is_ready = numbers.dtype == "int32" and numbers.shape == (self.about["envs"],)
+        if overlap or not is_ready or _seats(self.about) > 1:
+            numbers = self._numbers(given)
+        # This keeps the actions until the step is over, which is after they have been copied.
         self._sent = self.cuda.take_actions(numbers.__dlpack__(stream=self.cuda.stream))
         self._step_after(self.cuda.stream)
 
@@ -230,6 +234,7 @@ class JaxLink(_CudaLink):
     def _take(self) -> dict[str, Arrays]:
         # An import is slow. One new one is enough to make the unpacking wait for the step.
         arrays = self._unpack(self._rows | {"outcomes": self._imported("outcomes")})
-        # Our stream, and so the next step, now waits for the unpacking.
-        arrays["outcomes"]["reward"].__dlpack__(stream=self.cuda.stream)
+        # The next step must not start before this. Steps that are queued far ahead are also slower.
+        arrays["outcomes"]["reward"].block_until_ready()
+        self._sent = None
         return arrays

@@ -3,6 +3,7 @@
 // Planes are cached only if they have at most four words, and are then in registers.
 var<private> cache: array<vec4u, max(CACHED_COUNT, 1u)>;
 var<private> notes: array<u32, NOTES + 1u>;
+var<private> short_row: array<vec4u, select(1u, ROW_QUADS, TILE == 1u)>;
 
 // An odd pitch keeps the lanes on different banks of workgroup memory.
 const PITCH = TILE | 1u;
@@ -62,13 +63,21 @@ fn add_work(at: u32, amount: u32) {
     set_work(at, work(at) + amount);
 }
 
-// The lanes pool a few quads of their rows, so that neighbouring lanes write neighbouring quads.
-// So each must write its whole row, in order.
+// Memory is fastest when neighbouring quads arrive together. So a short row is kept until it is whole.
+fn write_short_row(at: u32, quad: vec4u) {
+    short_row[at] = quad;
+    if at == ROW_QUADS - 1u && is_covered(env_index) {
+        for (var part = 0u; part < ROW_QUADS; part++) {
+            observations[row_index * ROW_QUADS + part] = short_row[part];
+        }
+    }
+}
+
+// The lanes pool a few quads of longer rows, so that neighbouring lanes write neighbouring quads.
+// Either way, each must write its whole row, in order.
 fn write_observation(at: u32, quad: vec4u) {
     if TILE == 1u {
-        if is_covered(env_index) {
-            observations[row_index * ROW_QUADS + at] = quad;
-        }
+        write_short_row(at, quad);
         return;
     }
     let thread = team_in_workgroup;

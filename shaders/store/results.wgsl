@@ -26,11 +26,13 @@ fn report_action(seat: u32, number: u32) {
     }
 }
 
-// A rollout adds up its counts here, and hands them in once.
-var<workgroup> unreported: array<u32, WORKGROUP / TEAM * COUNTED_KINDS>;
+// A rollout adds up its counts here, and hands them in once. Only the kinds that can be played have a
+// place, since the less of this memory a workgroup takes, the more of them run at once.
+const PLAYED_KINDS = KINDS_ON | (1u << DO_NOTHING) | select(0u, (1u << COUNTED_KINDS) - (1u << RED_COUNTS_AT), ATTACKER == ATTACKER_AGENT);
+var<workgroup> unreported: array<u32, WORKGROUP / TEAM * countOneBits(PLAYED_KINDS)>;
 
 fn unreported_at(kind: u32) -> u32 {
-    return kind * (WORKGROUP / TEAM) + team_in_workgroup;
+    return countOneBits(PLAYED_KINDS & (bit(kind) - 1u)) * (WORKGROUP / TEAM) + team_in_workgroup;
 }
 
 fn counts_actions() -> bool {
@@ -54,16 +56,14 @@ fn count_action(kind: u32) {
 }
 
 fn start_counts() {
-    for (var kind = 0u; kind < COUNTED_KINDS && counts_actions(); kind++) {
-        unreported[unreported_at(kind)] = 0u;
+    for (var rest = PLAYED_KINDS; rest != 0u && counts_actions(); rest &= rest - 1u) {
+        unreported[unreported_at(lowest(0u, rest))] = 0u;
     }
 }
 
 fn report_counts() {
-    for (var kind = 0u; kind < COUNTED_KINDS && counts_actions(); kind++) {
-        if unreported[unreported_at(kind)] != 0u {
-            report_count(kind, unreported[unreported_at(kind)]);
-        }
+    for (var rest = PLAYED_KINDS; rest != 0u && counts_actions(); rest &= rest - 1u) {
+        report_count(lowest(0u, rest), unreported[unreported_at(lowest(0u, rest))]);
     }
 }
 

@@ -55,6 +55,20 @@ def test_pairs_and_negative_actions_from_a_framework(shaders, output):
     assert host(env.step(as_array(output, [0, 0]))[1]).shape == (2,)
 
 
+def test_jax_may_donate_the_actions_that_it_has_given(shaders):
+    import jax
+
+    env = netsiege.make_vec(num_envs=70, output="jax", device=shaders, seed=1)
+    plain = netsiege.make_vec(num_envs=70, device="cpu", seed=1)
+    following = jax.jit(lambda actions: actions + 1, donate_argnums=0)
+    actions = jax.numpy.zeros(70, "int32")
+    for step in range(0, 6, 2):
+        assert_same(env.step(actions)[:4], plain.step(np.full(70, step))[:4])
+        env.send(actions := following(actions))
+        actions = following(actions)
+        assert_same(env.recv()[:4], plain.step(np.full(70, step + 1))[:4])
+
+
 def strongest(observation, info):
     """The last action that the mask allows, in whichever library's arrays."""
     return (info["action_mask"] * 1).cumsum(-1).argmax(-1)
