@@ -205,8 +205,9 @@ class JaxLink(_CudaLink):
 
         self._numbers = jax.jit(functools.partial(rows_of_actions, jax.numpy, about, on_device))
         self._unpack = jax.jit(unpack)
-        #: Only `_unpack` ever reads these, since their bytes change.
-        self._rows = {name: self._imported(name) for name in buffers}
+        # Only `_unpack` reads these, since their bytes change. They don't own the memory, since JAX
+        # may release them where CUDA can't be called.
+        self._rows = {name: jax.dlpack.from_dlpack(_Region(self, name, False)) for name in buffers}
 
     def from_host(self, array: Any) -> Any:
         return self._jax.device_put(array, self._device)
@@ -227,14 +228,12 @@ class JaxLink(_CudaLink):
         self._sent = self.cuda.take_actions(numbers.__dlpack__(stream=self.cuda.stream))
         self._step_after(self.cuda.stream)
 
-    def _imported(self, name: str) -> Any:
-        # It doesn't own the memory: JAX may release it where CUDA can't be called.
-        return self._jax.dlpack.from_dlpack(_Region(self, name, False))
-
     def _take(self) -> dict[str, Arrays]:
-        # An import is slow. One new one is enough to make the unpacking wait for the step.
-        arrays = self._unpack(self._rows | {"outcomes": self._imported("outcomes")})
-        # The next step must not start before this. Steps that are queued far ahead are also slower.
-        arrays["outcomes"]["reward"].block_until_ready()
+        # Waiting here costs less than a new import, which is the only way to make JAX's stream wait.
+        self.hold_back(self.cuda.stream)
+        self.cuda.synchronize()
         self._sent = None
+        arrays = self._unpack(self._rows)
+        # Our stream, and so the next step, now waits for the unpacking.
+        arrays["outcomes"]["reward"].__dlpack__(stream=self.cuda.stream)
         return arrays
