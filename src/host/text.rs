@@ -1,6 +1,7 @@
 //! Bytes as text, a block at a time, so that a reader can look at the start or stream the lines.
 
 use std::io::Read;
+use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
 
 use encoding_rs::{Decoder, DecoderResult};
 
@@ -37,6 +38,32 @@ fn lines_of(block: &str) -> impl Iterator<Item = &str> {
     let unended = (!block.is_empty() && !block.ends_with('\n')).then_some(block.len());
     let ends = memchr::memchr_iter(b'\n', block.as_bytes()).chain(unended);
     ends.scan(0, |start, end| Some(&block[std::mem::replace(start, end + 1)..end]))
+}
+
+fn joined(thread: std::thread::ScopedJoinHandle<Result<()>>) -> Result<()> {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// Whole lines. Their visitor arrives through `turn`, and goes on to the next block through `done`.
+struct Block<V> {
+    passed: usize,
+    text: String,
+    turn: Receiver<V>,
+    done: Sender<V>,
+}
+
+fn parse_in_turn<T, V: FnMut(usize, T) -> Result<()>>(
+    blocks: Receiver<Block<V>>,
+    parse: impl Fn(&str) -> T,
+) -> Result<()> {
+    for Block { passed, text, turn, done } in blocks {
+        let parsed: Vec<_> = lines_of(&text).map(&parse).collect();
+        // No visitor comes after a fault in an earlier block.
+        let Ok(mut visit) = turn.recv() else { break };
+        (passed + 1..).zip(parsed).try_for_each(|(number, each)| visit(number, each))?;
+        let _ = done.send(visit);
+    }
+    Ok(())
 }
 
 impl<'a> Text<'a> {
@@ -111,7 +138,7 @@ impl<'a> Text<'a> {
 
     /// Visits each line with its number, on another thread, while this one reads a few blocks ahead.
     pub fn each_line(self, mut visit: impl FnMut(usize, &str) -> Result<()> + Send) -> Result<()> {
-        let (sender, blocks) = std::sync::mpsc::sync_channel::<(usize, String)>(4);
+        let (sender, blocks) = sync_channel::<(usize, String)>(4);
         std::thread::scope(|scope| {
             let visitor = scope.spawn(move || {
                 blocks.into_iter().try_for_each(|(passed, block)| {
@@ -121,7 +148,34 @@ impl<'a> Text<'a> {
             });
             let read = self.each_block(move |passed, block| sender.send((passed, block)).is_ok());
             // A fault that the visitor found lies earlier in the file than one in reading.
-            visitor.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(read)
+            joined(visitor).and(read)
+        })
+    }
+
+    /// As [`each_line`](Self::each_line), for lines that take long to parse. Two threads parse a
+    /// block each, and pass `visit` between them, so that it still sees the lines in order.
+    pub fn each_parsed<T>(
+        self,
+        parse: impl Fn(&str) -> T + Sync,
+        mut visit: impl FnMut(usize, T) -> Result<()> + Send,
+    ) -> Result<()> {
+        let (first, mut turn) = channel();
+        let _ = first.send(&mut visit);
+        std::thread::scope(|scope| {
+            let (senders, parsers): (Vec<_>, Vec<_>) = (0..2)
+                .map(|_| {
+                    let (sender, blocks) = sync_channel(2);
+                    (sender, scope.spawn(|| parse_in_turn(blocks, &parse)))
+                })
+                .unzip();
+            let mut count = 0;
+            let read = self.each_block(move |passed, text| {
+                let (done, next) = channel();
+                count += 1;
+                let block = Block { passed, text, turn: std::mem::replace(&mut turn, next), done };
+                senders[count % 2].send(block).is_ok()
+            });
+            parsers.into_iter().try_for_each(joined).and(read)
         })
     }
 
@@ -147,6 +201,26 @@ impl<'a> Text<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn parsed_lines_come_in_order_and_the_first_fault_ends_them() {
+        const LINES: usize = 300_000;
+        let mut bytes: Vec<u8> =
+            (1..=LINES).flat_map(|number| format!("{number:09}\n").into_bytes()).collect();
+        bytes.extend([0xff; BLOCK]);
+        for fault in [1, 30_000, 60_000, 250_000, LINES + 1] {
+            let mut seen = 0;
+            let visit = |number, parsed: usize| {
+                seen += 1;
+                assert_eq!([number, parsed], [seen; 2]);
+                if number < fault { Ok(()) } else { Err(at_line("file", number, "no")) }
+            };
+            let text = Text::new("file", bytes.as_slice()).unwrap();
+            let error = text.each_parsed(|line| line.parse().unwrap(), visit).unwrap_err();
+            assert!(error.to_string().contains(&format!("line {fault}:")), "{error}");
+            assert!(seen == fault || fault > LINES);
+        }
+    }
 
     #[test]
     fn line_ends_and_letters_may_straddle_blocks() {

@@ -72,9 +72,12 @@ impl Record<'_> {
         }
     }
 
-    fn set(&mut self, end: usize, value: &Value) {
+    fn set(&mut self, end: usize, value: Value) {
         if !is_known(&self.ends[end]) && !value.is_null() {
-            self.ends[end] = Some(json_text(value));
+            self.ends[end] = Some(match value {
+                Value::String(text) => text,
+                other => json_text(&other),
+            });
         }
     }
 }
@@ -92,13 +95,15 @@ impl<'de> de::Visitor<'de> for Record<'_> {
     fn visit_map<A: MapAccess<'de>>(mut self, mut record: A) -> Result<(), A::Error> {
         while let Some(Key(key)) = record.next_key()? {
             match (self.end_under(&key), self.chosen, &*key) {
-                (Some(end), ..) => self.set(end, &record.next_value()?),
-                (_, None, "source") => self.set(0, &record.next_value::<Value>()?["ip"]),
-                (_, None, "destination") => self.set(1, &record.next_value::<Value>()?["ip"]),
+                (Some(end), ..) => self.set(end, record.next_value()?),
+                (_, None, "source") => self.set(0, record.next_value::<Value>()?["ip"].clone()),
+                (_, None, "destination") => {
+                    self.set(1, record.next_value::<Value>()?["ip"].clone())
+                }
                 (_, None, "id") => {
                     let id: Value = record.next_value()?;
-                    self.set(0, &id["orig_h"]);
-                    self.set(1, &id["resp_h"]);
+                    self.set(0, id["orig_h"].clone());
+                    self.set(1, id["resp_h"].clone());
                 }
                 _ => drop(record.next_value::<IgnoredAny>()?),
             }

@@ -171,13 +171,16 @@ fn read_json(
     chosen: Option<&[String; 2]>,
     text: Text,
 ) -> Result<Draft> {
-    text.each_line(|number, line| match line.trim() {
-        line if is_remark(line) => Ok(()),
-        line => match flow_records::ends(line, chosen) {
-            Ok(ends) => tally
-                .take(number, Ok(ends.each_ref().map(|end| end.as_deref().unwrap_or_default()))),
-            Err(cause) => tally.take(number, Err(format!("bad JSON: {cause}"))),
-        },
+    let parse = |line: &str| {
+        let line = line.trim();
+        (!is_remark(line)).then(|| flow_records::ends(line, chosen))
+    };
+    text.each_parsed(parse, |number, ends| match ends {
+        None => Ok(()),
+        Some(Ok(ends)) => {
+            tally.take(number, Ok(ends.each_ref().map(|end| end.as_deref().unwrap_or_default())))
+        }
+        Some(Err(cause)) => tally.take(number, Err(format!("bad JSON: {cause}"))),
     })?;
     let mut draft = tally.draft(&format!("{} as lines of JSON", format_of(&keys[0])))?;
     draft.reading.columns = Some(keys);
