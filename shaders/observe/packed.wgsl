@@ -19,7 +19,7 @@ fn flag_word(plane: u32, chunk: u32, plain: bool) -> u32 {
     if plain && is_single(plane) {
         return 0u;
     }
-    // On the smallest graphs, it pays to tell the compiler that no node lies past the last.
+    // The mask changes no value. It tells the compiler that a graph of one word has no node past the last.
     return shown(plane, chunk / 2u) & select(NONE, bits_below(0u, WIDTH), WORDS == 1u);
 }
 
