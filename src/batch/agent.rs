@@ -70,9 +70,14 @@ impl fmt::Display for Agent {
 impl Builder {
     /// Takes the observation that a neural agent was made for, and masks if it uses them.
     pub fn agent(mut self, agent: &Agent) -> Self {
-        self.tuning.defenders |=
-            matches!(agent, Agent::BuiltIn(Policy::Valid | Policy::Defender(..) | Policy::Dcbo(_)));
-        let Agent::Neural(policy) = agent else { return self };
+        let policy = match agent {
+            Agent::BuiltIn(policy) => {
+                let launch = policy.applied_to(Side::Blue, Launch::default());
+                self.tuning.defenders |= launch.needs_defenders();
+                return self;
+            }
+            Agent::Neural(policy) => policy,
+        };
         let builder = self.observation(policy.observation());
         if policy.uses_masks() { builder.action_masks(true) } else { builder }
     }

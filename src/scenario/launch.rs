@@ -57,6 +57,11 @@ impl Launch {
         Self { job: job::CHOOSE, reports_actions: 1, skipped_stages: 1, more_steps: 0, ..self }
     }
 
+    /// Whether it needs the kernel that has the built-in defenders.
+    pub fn needs_defenders(&self) -> bool {
+        self.policy >= policy::VALID
+    }
+
     /// A focus list numbers the next step's actions, so a game that has one must always observe.
     pub fn observes(&self) -> bool {
         self.skipped_stages == 0

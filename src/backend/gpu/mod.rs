@@ -35,7 +35,7 @@ use crate::backend::{Backend, Block, Rows};
 use crate::kernel::{Kernel, Variant};
 use crate::scenario::Scenario;
 use crate::scenario::actions::counting::Counts;
-use crate::scenario::launch::{Launch, Status, policy};
+use crate::scenario::launch::{Launch, Status};
 
 /// The steps in one submission, so that the device starts while the rest are being encoded.
 const STEPS_A_SUBMISSION: usize = 32;
@@ -235,7 +235,7 @@ impl Gpu {
 
     /// Compiles the kernel and tells the shards what to do, where that has changed.
     fn prepare(&mut self, launch: Launch) -> Result<wgpu::ComputePipeline> {
-        let kernel = self.kernel(launch.policy >= policy::VALID)?;
+        let kernel = self.kernel(launch.needs_defenders())?;
         if self.last_launch.replace(launch) != Some(launch) {
             for shard in &self.buffers.shards {
                 let launch = Launch {
