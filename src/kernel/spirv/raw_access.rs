@@ -27,6 +27,12 @@ impl Code {
         };
         let strides: HashMap<_, _> =
             self.builder.module_ref().annotations.iter().filter_map(stride_of).collect();
+        let read_only = |annotation: &Instruction| match annotation.operands[..] {
+            [Operand::IdRef(buffer), Operand::Decoration(Decoration::NonWritable)] => Some(buffer),
+            _ => None,
+        };
+        let read_only: Vec<_> =
+            self.builder.module_ref().annotations.iter().filter_map(read_only).collect();
         self.rewrite(|code, instruction, block| {
             let (opcode, stored) = match instruction.class.opcode {
                 Op::Load | Op::AtomicLoad => (Op::Load, None),
@@ -39,6 +45,10 @@ impl Code {
             let Some((bytes, element)) = found else { return block.push(instruction) };
             let chain = [element.buffer, if bytes == 4 { word } else { quad }, element.index, zero];
             let pointer = code.add(block, Op::RawAccessChainNV, element.pointer_type, &chain);
+            // The driver does not carry this over from the buffer.
+            if read_only.contains(&element.buffer) {
+                code.builder.decorate(pointer, Decoration::NonWritable, []);
+            }
             let aligned =
                 [Operand::MemoryAccess(MemoryAccess::ALIGNED), Operand::LiteralBit32(bytes)];
             let operands =
