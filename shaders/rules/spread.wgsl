@@ -23,6 +23,21 @@ fn attack_naturally(w: u32, victims: u32, exposed: u32) {
     note_attacks(w, results);
 }
 
+fn attack_the_queued() {
+    var queue = open_queue();
+    loop {
+        for (var place = first_place(); place < queue.length; place = next_place(place)) {
+            let victim = queued(place);
+            apply_queued_attack(victim, neighbours(victim, OUTWARD), attack(FOR_NATURAL, victim, NONE, ordinary_skill()));
+        }
+        if !queue.has_backlog {
+            break;
+        }
+        refill_queue(MARKED, &queue);
+    }
+    count_tallies();
+}
+
 fn spread_naturally() {
     // Attacks on remote nodes have no source, so it does no harm to apply them one by one.
     const ONE_BY_ONE = QUEUES_ATTACKS && !SPREADS_NEARBY;
@@ -37,13 +52,7 @@ fn spread_naturally() {
         }
     }
     if ONE_BY_ONE {
-        for (var queue = open_queue(); queue.length > 0u; refill_queue(MARKED, &queue)) {
-            for (var place = first_place(); place < queue.length; place = next_place(place)) {
-                let victim = queued(place);
-                apply_queued_attack(victim, attack(FOR_NATURAL, victim, NONE, ordinary_skill()));
-            }
-        }
-        count_tallies();
+        attack_the_queued();
     } else {
         settle_attacks();
     }

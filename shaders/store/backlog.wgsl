@@ -1,9 +1,17 @@
 // Any number of nodes through the work queue. Those that don't fit wait in a plane, the backlog.
 //
 //     for (...each word...) { enqueue(BACKLOG, w, nodes); }
-//     for (var queue = open_queue(); queue.length > 0u; refill_queue(BACKLOG, &queue)) {
+//     var queue = open_queue();
+//     loop {
 //         for (var place = first_place(); place < queue.length; place = next_place(place)) {
 //             ... queued(place) ...
+//         }
+//         if !queue.has_backlog { break; }
+//         refill_queue(BACKLOG, &queue);
+//     }
+//
+// In this shape NVIDIA's compiler sees that all lanes leave together. With the test inside
+// `refill_queue`, it checks at every later wait which lanes are there.
 
 // The words of this lane that have nodes waiting.
 var<private> backlogged: u32;
@@ -32,17 +40,14 @@ fn open_queue() -> Queue {
 }
 
 fn refill_queue(backlog: u32, queue: ptr<function, Queue>) {
-    (*queue).length = 0u;
-    if !(*queue).has_backlog {
-        return;
-    }
     sync();
-    for (; (*queue).w < WORDS; (*queue).w = next_busy((*queue).busy, (*queue).w)) {
-        let nodes = word(backlog, (*queue).w);
-        let rest = add_to_queue((*queue).w, nodes);
+    var rest = 0u;
+    while rest == 0u && (*queue).w < WORDS {
+        rest = add_to_queue((*queue).w, word(backlog, (*queue).w));
         if rest != 0u {
             put(backlog, (*queue).w, rest);
-            break;
+        } else {
+            (*queue).w = next_busy((*queue).busy, (*queue).w);
         }
     }
     let offered = close_queue();

@@ -26,7 +26,7 @@ fn search(start: u32, outward: bool, adds: bool) {
         if queue.length == 0u {
             return;
         }
-        for (; queue.length > 0u; refill_queue(FRONTIER, &queue)) {
+        loop {
             for (var place = first_place(); place < queue.length; place = next_place(place)) {
                 let node = queued(place);
                 if adds {
@@ -36,6 +36,10 @@ fn search(start: u32, outward: bool, adds: bool) {
                 }
                 mark_neighbours(MARKED, node, outward, 0u, 1u);
             }
+            if !queue.has_backlog {
+                break;
+            }
+            refill_queue(FRONTIER, &queue);
         }
     }
 }

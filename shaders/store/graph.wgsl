@@ -142,13 +142,16 @@ fn source_of(node: u32) -> u32 {
     return source;
 }
 
-// Adds a node's neighbours to a plane, taking every `stride`th link from `first` on.
-fn mark_neighbours(plane: u32, node: u32, outward: bool, first: u32, stride: u32) {
-    let row = neighbours(node, outward);
+// Adds a row's nodes to a plane, taking every `stride`th link from `first` on.
+fn mark_row(plane: u32, row: Row, first: u32, stride: u32) {
     for (var index = first; index < row.length; index += stride) {
         let found = link(row, index);
         raise(plane, found.w, found.mask);
     }
+}
+
+fn mark_neighbours(plane: u32, node: u32, outward: bool, first: u32, stride: u32) {
+    mark_row(plane, neighbours(node, outward), first, stride);
 }
 
 // The compromised neighbour of `node` that a roll picks evenly, or NONE.

@@ -74,12 +74,13 @@ fn apply_attack(victim: u32, source: u32, result: Attack) {
 }
 
 // Applies an attack on a queued node at once. `count_tallies` follows the last one.
-fn apply_queued_attack(victim: u32, result: Attack) {
+// `row` has its neighbours. Asked for before the attack, they arrive while that is worked out.
+fn apply_queued_attack(victim: u32, row: Row, result: Attack) {
     raise(ATTACKED, victim / 32u, result.detected);
     if result.taken != 0u {
         raise(SEEN, victim / 32u, result.seen);
         raise(COMPROMISED, victim / 32u, result.taken);
-        mark_neighbours(EXPOSED, victim, OUTWARD, 0u, 1u);
+        mark_row(EXPOSED, row, 0u, 1u);
         tally += vec3u(1u, u32(result.seen != 0u), u32(has(HIGH_VALUE, victim)));
     }
 }
