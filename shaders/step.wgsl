@@ -40,7 +40,7 @@ fn play(choices: Choices) {
     let taken = env.compromised - compromised_before;
     let lost = has_lost();
     let won = !lost && env.t + 1u == numbers.max_steps;
-    let earnings = blue_turn(choices.blue, lost);
+    let earnings = blue_turn(choices, lost);
     var earned = earnings.by_mode;
     if lost {
         env.ending = LOST;

@@ -4,6 +4,8 @@
 struct Choices {
     blue: u32,
     red: u32,
+    // What `blue` means. Red's turn can't change that, so it is looked up while red plays.
+    meaning: Action,
 }
 
 // What blue's actions earned: by the game mode's function, and by the user's own terms.
@@ -23,6 +25,9 @@ fn choose_actions() -> Choices {
         }
     }
     act_as(0u);
+    if DEFENDERS == 1u {
+        choices.meaning = decode(choices.blue);
+    }
     if ATTACKER == ATTACKER_AGENT {
         choices.red = choose_red_action();
         if launch.red_policy != POLICY_GIVEN && launch.reports_actions != 0u {
@@ -95,19 +100,21 @@ fn report_terms(number: u32, node: u32, effect: ActionEffect) {
 }
 
 // The defenders act one after another, unless blue has lost. The team earns their mean.
-fn blue_turn(only_number: u32, lost: bool) -> Earnings {
+fn blue_turn(choices: Choices, lost: bool) -> Earnings {
     var earnings = Earnings();
     var sum = vec3u();
     for (var defender = 0u; defender < DEFENDERS; defender++) {
         act_as(defender);
-        var number = only_number;
+        var number = choices.blue;
+        var action = choices.meaning;
         if DEFENDERS > 1u {
             number = action_at(defender);
-        }
-        var action = IDLE;
-        var effect = no_effect();
-        if !lost {
             action = decode(number);
+        }
+        var effect = no_effect();
+        if lost {
+            action = IDLE;
+        } else {
             effect = play_blue(action);
             if LIVE_HOPS {
                 mend_hops();

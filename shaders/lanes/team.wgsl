@@ -58,16 +58,12 @@ fn claimed() -> u32 {
     return atomicLoad(&results[own(collect())]);
 }
 
-fn add_result(index: u32, value: u32) {
-    if value != 0u {
-        atomicAdd(&results[own(result_set + index)], value);
-    }
-}
-
 fn team_sum(values: vec3u) -> vec3u {
-    add_result(0u, values.x);
-    add_result(1u, values.y);
-    add_result(2u, values.z);
+    if any(values != vec3u()) {
+        atomicAdd(&results[own(result_set)], values.x);
+        atomicAdd(&results[own(result_set + 1u)], values.y);
+        atomicAdd(&results[own(result_set + 2u)], values.z);
+    }
     let at = collect();
     return vec3u(atomicLoad(&results[own(at)]), atomicLoad(&results[own(at + 1u)]), atomicLoad(&results[own(at + 2u)]));
 }

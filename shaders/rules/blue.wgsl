@@ -18,6 +18,13 @@ struct ActionEffect {
     decoys_full: bool,
 }
 
+// What an action makes of one node.
+struct Change {
+    node: u32,
+    before: Node,
+    after: Node,
+}
+
 const IDLE = Action(DO_NOTHING, NONE, Edge());
 
 fn is_on(kind: u32) -> bool {
@@ -88,20 +95,17 @@ fn changed_by(kind: u32, node: u32, before: Node) -> Node {
     return after;
 }
 
-fn act_on_node(kind: u32, node: u32, effect: ptr<function, ActionEffect>) {
+fn act_on_node(kind: u32, node: u32, effect: ptr<function, ActionEffect>) -> Change {
     let before = node_state(node);
     let after = changed_by(kind, node, before);
-    update_node(node, before, after);
-    if env.location == node && !after.compromised {
-        push_red();
-    }
     (*effect).vulnerability_before = before.vulnerability;
     (*effect).vulnerability = after.vulnerability;
     (*effect).was_isolated = before.isolated;
+    return Change(node, before, after);
 }
 
 // The slots take turns. A decoy that is moved keeps its state, unless the game mode makes it fresh.
-fn place_decoy(edge: Edge) {
+fn place_decoy(edge: Edge) -> Change {
     if is_decoy(env.location) {
         push_red();
     }
@@ -121,7 +125,15 @@ fn place_decoy(edge: Edge) {
         }
     }
     move_decoy(slot, edge, base);
-    update_node(node, before, after);
+    return Change(node, before, after);
+}
+
+// Red can't stay on a node that is safe.
+fn apply(change: Change) {
+    update_node(change.node, change.before, change.after);
+    if env.location == change.node && !change.after.compromised {
+        push_red();
+    }
 }
 
 fn play_blue(action: Action) -> ActionEffect {
@@ -129,11 +141,15 @@ fn play_blue(action: Action) -> ActionEffect {
     effect.kind = action.kind;
     if is_kind(action.kind, SCAN) {
         scan();
-    } else if DECOYS && action.kind == PLACE_DECOY {
-        place_decoy(action.edge);
-        effect.decoys_full = env.placed == SLOTS;
-    } else if KINDS_A_NODE > 0u && action.kind != DO_NOTHING {
-        act_on_node(action.kind, action.node, &effect);
+    } else if (DECOYS || KINDS_A_NODE > 0u) && action.kind != DO_NOTHING {
+        var change: Change;
+        if DECOYS && action.kind == PLACE_DECOY {
+            change = place_decoy(action.edge);
+            effect.decoys_full = env.placed == SLOTS;
+        } else {
+            change = act_on_node(action.kind, action.node, &effect);
+        }
+        apply(change);
     }
     return effect;
 }

@@ -39,13 +39,13 @@ fn set_flags(node: u32, before: Node, after: Node) {
     add_counts(vec3u(taken, u32(after.seen) - u32(before.seen), select(0u, taken, has(HIGH_VALUE, node))));
     sync();
     if is_leader() {
-        set_to(COMPROMISED, node, after.compromised);
-        set_to(SEEN, node, after.seen);
+        put_node(COMPROMISED, node, after.compromised);
+        put_node(SEEN, node, after.seen);
         if ALARMS {
-            set_to(ALARM, node, after.alarmed);
+            put_node(ALARM, node, after.alarmed);
         }
         if ISOLATION {
-            set_to(ISOLATED, node, after.isolated);
+            put_node(ISOLATED, node, after.isolated);
         }
     }
     sync();
@@ -54,15 +54,16 @@ fn set_flags(node: u32, before: Node, after: Node) {
 // `before` is the node's state now. A decoy that has only just been placed has `Node()`.
 fn update_node(node: u32, before: Node, after: Node) {
     let relinks = ISOLATION && after.isolated != before.isolated;
-    if relinks || after.compromised != before.compromised || after.seen != before.seen || after.alarmed != before.alarmed {
+    env.isolated += u32(after.isolated) - u32(before.isolated);
+    // Unlike `||`, `|` makes no branch.
+    if relinks | (after.compromised != before.compromised) | (after.seen != before.seen) | (after.alarmed != before.alarmed) {
         set_flags(node, before, after);
-        update_exposure_near(node, before.compromised || after.compromised, relinks);
+        update_exposure_near(node, before.compromised | after.compromised, relinks);
     }
     if relinks {
-        env.isolated += u32(after.isolated) - u32(before.isolated);
         note_relinked(vec4u(node));
     }
-    if after.vulnerability != before.vulnerability || (is_decoy(node) && !has(EDITED, node)) {
+    if (after.vulnerability != before.vulnerability) | (is_decoy(node) & !has(EDITED, node)) {
         set_vulnerability(node, before.vulnerability, after.vulnerability);
     }
 }

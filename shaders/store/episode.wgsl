@@ -7,6 +7,7 @@ fn clear_nodes() {
     sync();
     empty_single(ENTRY);
     empty_single(HIGH_VALUE);
+    // Its wait also keeps the lanes from filling those two planes before they are empty.
     forget_attacks();
     for (var w = lane; w < WORDS; w = next_word(w)) {
         put(COMPROMISED, w, 0u);

@@ -67,6 +67,11 @@ fn set_to(plane: u32, node: u32, on: bool) {
     }
 }
 
+// The same with no atomic change, for a word that no other lane is using.
+fn put_node(plane: u32, node: u32, on: bool) {
+    put(plane, node / 32u, with_field(word(plane, node / 32u), 1u, node, u32(on)));
+}
+
 // Adds one node, which all lanes agree on, to a plane. NONE adds nothing.
 fn add_node(plane: u32, node: u32) {
     sync();

@@ -43,6 +43,9 @@ fn bytes_of(chunk: u32, place: u32) -> vec4u {
 fn set_vulnerability(node: u32, old: u32, value: u32) {
     let chunk = node / 16u;
     let before = chunk_place(chunk);
+    // Only the leader needs these, but asked for here they arrive during the wait.
+    let pair = recorded(OWN_AT + node / 2u);
+    let bytes = bytes_of(chunk, before);
     var place = chunk + 1u;
     if packs_chunks() {
         env.packed_chunks += u32(before == 0u);
@@ -50,8 +53,6 @@ fn set_vulnerability(node: u32, old: u32, value: u32) {
     }
     sync();
     if is_leader() {
-        let pair = recorded(OWN_AT + node / 2u);
-        let bytes = bytes_of(chunk, before);
         let part = node / 4u % 4u;
         if packs_chunks() {
             record(MAP_AT + chunk / 2u, with_field(recorded(MAP_AT + chunk / 2u), 16u, chunk, place));
