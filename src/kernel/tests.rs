@@ -165,10 +165,14 @@ fn only_lanes_has_barriers_and_rules_know_nothing_of_lanes() {
 fn the_twin_has_each_rules_functions_in_the_same_order() {
     // These do in WGSL what Rust has operators for.
     const BUILT_INTO_RUST: [&str; 3] = ["is_kind", "less", "when"];
+    // This only shares out the work of `attack_naturally` between lanes, and the twin has none.
+    const FOR_LANES: &str = "attack_the_queued";
     let functions = |text: &str| -> Vec<String> {
         let names = identifiers(text);
         let declared = names.windows(2).filter(|pair| pair[0] == "fn").map(|pair| pair[1]);
-        declared.filter(|name| !BUILT_INTO_RUST.contains(name)).map(String::from).collect()
+        let mirrored =
+            declared.filter(|name| !BUILT_INTO_RUST.contains(name) && *name != FOR_LANES);
+        mirrored.map(String::from).collect()
     };
     for file in all_files() {
         let twin = in_the_repository(&format!("src/backend/cpu/{}.rs", file.path));

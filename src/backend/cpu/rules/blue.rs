@@ -26,6 +26,12 @@ pub struct ActionEffect {
     pub decoys_full: bool,
 }
 
+struct Change {
+    node: u32,
+    before: Node,
+    after: Node,
+}
+
 pub const IDLE: Action =
     Action { kind: DoNothing, node: NONE, edge: Edge { low: 0, high: 0, ways: 0 } };
 
@@ -93,19 +99,16 @@ impl Game<'_> {
         }
     }
 
-    fn act_on_node(&mut self, kind: ActionKind, node: u32, effect: &mut ActionEffect) {
+    fn act_on_node(&self, kind: ActionKind, node: u32, effect: &mut ActionEffect) -> Change {
         let before = self.node_state(node);
         let after = self.changed_by(kind, node, before);
-        self.update_node(node, before, after);
-        if self.env.location == node && !after.compromised {
-            self.push_red();
-        }
         effect.vulnerability_before = before.vulnerability;
         effect.vulnerability = after.vulnerability;
         effect.was_isolated = before.isolated;
+        Change { node, before, after }
     }
 
-    fn place_decoy(&mut self, edge: Edge) {
+    fn place_decoy(&mut self, edge: Edge) -> Change {
         if self.is_decoy(self.env.location) {
             self.push_red();
         }
@@ -122,7 +125,14 @@ impl Game<'_> {
             (base, Self::cleaned(Node::default(), base))
         };
         self.move_decoy(slot, edge, base);
+        Change { node, before, after }
+    }
+
+    fn apply(&mut self, Change { node, before, after }: Change) {
         self.update_node(node, before, after);
+        if self.env.location == node && !after.compromised {
+            self.push_red();
+        }
     }
 
     pub fn play_blue(&mut self, action: Action) -> ActionEffect {
@@ -131,10 +141,11 @@ impl Game<'_> {
             DoNothing => {}
             Scan => self.scan(),
             PlaceDecoy => {
-                self.place_decoy(action.edge);
+                let change = self.place_decoy(action.edge);
                 effect.decoys_full = self.env.placed == self.rules.blue.slots;
+                self.apply(change);
             }
-            kind => self.act_on_node(kind, action.node, &mut effect),
+            kind => self.apply(self.act_on_node(kind, action.node, &mut effect)),
         }
         effect
     }
