@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pytest
 import torch
+from browser import open_page, pytest_collection_modifyitems, tab  # noqa: F401
 from common import ROOT, missing, words
 
 import netsiege

@@ -4,57 +4,20 @@ import io
 import itertools
 import json
 import re
-import shutil
 
 import numpy as np
 import pytest
-from common import SAMPLES, SET_BUSY, command, in_process, library, missing
+from browser import PHONE
+from common import SAMPLES, SET_BUSY, command, in_process, library
 from PIL import Image
 
 import netsiege
 
-PHONE = {"width": 380, "height": 760}
 #: Red can't fail and nothing spreads by chance, so on a line it takes one node a step.
 CERTAIN = (
     "--set red_always_succeeds=true --set red_can_naturally_spread=false"
     " --set red_uses_do_nothing_action=false --set days_required_for_zero_day=2"
 )
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium")
-    if not path:
-        missing("chromium is not installed")
-    with library("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture(scope="module")
-def tab(browser):
-    """One tab serves every test, since opening one takes longer than most of them."""
-    page, faults = browser.new_page(has_touch=True), []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on(
-        "request", lambda request: request.is_navigation_request() or faults.append(request.url)
-    )
-    return page, faults
-
-
-@pytest.fixture
-def open_page(tab):
-    """A page must raise no error, and ask for nothing but itself."""
-    page, faults = tab
-
-    def open_page(path, size=None, scheme="light"):
-        page.set_viewport_size(size or {"width": 1280, "height": 900})
-        page.emulate_media(color_scheme=scheme)
-        page.goto(path.as_uri())
-        return page
-
-    faults.clear()
-    yield open_page
-    assert not faults
 
 
 @pytest.fixture(scope="module")
