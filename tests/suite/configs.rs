@@ -21,6 +21,17 @@ fn settled(config: Value) -> GameSpec {
 }
 
 #[test]
+fn a_task_takes_the_place_of_a_configs_game_mode_and_keeps_its_other_keys() {
+    let folder = Scratch::default();
+    folder.write("office.csv", OFFICE);
+    folder.write("game.yaml", "network: office.csv\ngame_mode: yt-default\nseed: 5\n");
+    assert_eq!(
+        checksum(&folder, "--config game.yaml --task outbreak-100-v1"),
+        checksum(&folder, "--network office.csv --seed 5 --task outbreak-100-v1")
+    );
+}
+
+#[test]
 fn a_saved_config_is_the_game_of_its_options_wherever_its_folder_goes() {
     let folder = Scratch::default();
     std::fs::create_dir(folder.path("study")).unwrap();

@@ -82,9 +82,10 @@ impl GameSpec {
         self.options().into_iter().filter(is_given).map(|(key, _)| key).collect()
     }
 
-    fn taking(self, top: Self, takes: impl Fn(&str) -> bool) -> Self {
-        if top.task.is_some() && self.game_mode.is_some() {
-            // A task is a whole game, so another whole game has nothing to add to it.
+    fn taking(mut self, top: Self, takes: impl Fn(&str) -> bool) -> Self {
+        // A task brings its own game mode. A stored game holds its mode in full, and is a whole game
+        // as the task is, so it has nothing to add.
+        if let Some(Source::Loaded(..)) = self.game_mode.take_if(|_| top.task.is_some()) {
             return top;
         }
         let (mut options, theirs) = (self.options(), top.options());
