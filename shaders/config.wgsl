@@ -172,6 +172,11 @@ const JOB_OBSERVE: u32 = 3u;
 // Chooses an action, and does not play it.
 const JOB_CHOOSE: u32 = 4u;
 
+// ---- Where a reset takes its seed from
+
+// Each record has a seed in place of its key, and starts as a batch of one would from it.
+const RESEED_FROM_RECORD: u32 = 2u;
+
 // ---- What follows the end of an episode
 
 const AUTORESET_NEXT_STEP: u32 = 0u;
@@ -498,7 +503,7 @@ struct Launch {
     // The global index of the first environment, and how many there are. Back ends set these.
     first: u32,
     envs: u32,
-    // Whether a reset derives new keys from `seed`.
+    // With 1, a reset derives new keys from `seed`. See also [`reseed::FROM_RECORD`].
     reseed: u32,
     // 1. The compiler can't know that, so a loop of this length shows whether loops still run.
     one: u32,

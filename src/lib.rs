@@ -65,7 +65,7 @@ pub const STREAM_VERSION: u32 = 1;
 pub mod binding {
     #[cfg(target_os = "linux")]
     pub use crate::backend::gpu::{Exported, Imported, device::adapter_of_cuda};
-    pub use crate::batch::{Actions, Array, Description, Until};
+    pub use crate::batch::{Actions, Array, Description, PureGame, Until};
     pub use crate::cli::{game_options, typed_options};
     pub use crate::dataset::{Existing, Folder, Game, ListedEpisode, parts_of};
     pub use crate::host::claim::Claim;

@@ -38,6 +38,8 @@ RED_SUMMARY_FEATURES = tuple(_core.RED_SUMMARY_FEATURES)
 REWARD_TERMS = tuple(_core.REWARD_TERMS)
 """The keys of `info["reward_terms"]`: the facts about a step that its reward is made from."""
 
+_SUBMODULES = "collectives jax pettingzoo pyg ray relay sb3 torchrl train".split()
+
 if "XDG_RUNTIME_DIR" not in os.environ:
     # Mesa's device-selection layer prints errors wherever there is no desktop session.
     os.environ.setdefault("NODEVICE_SELECT", "1")
@@ -47,7 +49,7 @@ gymnasium.register(ENV_ID, entry_point="netsiege:Env", vector_entry_point="netsi
 
 def __getattr__(name: str) -> ModuleType:
     """Imports a submodule on first use, since each needs a large, optional library."""
-    if name in ("collectives", "pettingzoo", "pyg", "ray", "relay", "sb3", "torchrl", "train"):
+    if name in _SUBMODULES:
         return importlib.import_module(f".{name}", __name__)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

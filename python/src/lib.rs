@@ -14,10 +14,12 @@ mod game;
 mod network;
 mod output;
 mod policy;
+mod pure;
 mod record;
 mod snapshot;
 mod tasks;
 mod training;
+mod xla;
 
 use std::sync::{Mutex, PoisonError};
 
@@ -112,6 +114,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(output::check_output, module)?)?;
     module.add_function(wrap_pyfunction!(output::write_output, module)?)?;
     training::register(module)?;
+    pure::register(module)?;
     module.add_function(wrap_pyfunction!(game::game_mode, module)?)?;
     module.add_function(wrap_pyfunction!(game::game_options, module)?)?;
     module.add_function(wrap_pyfunction!(game::typed_options, module)?)?;

@@ -9,8 +9,9 @@ fn start_header() {
     env.graph = old.graph;
     env.column = old.column;
     if launch.reseed != 0u {
-        let global_index = launch.first + env_index;
-        env.key = philox(vec4u(global_index, 0u, 0u, 0u), launch.seed).xy;
+        let is_alone = launch.reseed == RESEED_FROM_RECORD;
+        let global_index = select(launch.first + env_index, 0u, is_alone);
+        env.key = philox(vec4u(global_index, 0u, 0u, 0u), select(launch.seed, old.key, is_alone)).xy;
         env.episode = 0u;
         env.graph = global_index % GRAPHS;
         env.column = global_index % COLUMNS;

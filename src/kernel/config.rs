@@ -6,7 +6,7 @@ use super::variant::{Planes, Variant};
 use crate::scenario::actions::{ActionKind, RedActionKind, counting};
 use crate::scenario::constants::{Declared, shared_struct};
 use crate::scenario::draws::For;
-use crate::scenario::launch::{Launch, autoreset, job, policy};
+use crate::scenario::launch::{Launch, autoreset, job, policy, reseed};
 use crate::scenario::rules::{self, Attacker, NONE, ONE, Origin, Patching, RewardFunction, Weigh};
 use crate::scenario::tables::{self, DENSE_NODES, Graph};
 use crate::scenario::varying::Source;
@@ -91,6 +91,7 @@ pub(super) fn write(
         ("What making a node safe does to its vulnerability", Patching::declared()),
         ("Reward functions", RewardFunction::declared()),
         ("A launch's jobs", job::declared()),
+        ("Where a reset takes its seed from", reseed::declared()),
         ("What follows the end of an episode", autoreset::declared()),
         ("Blue's policies", policy::declared()),
         ("This game's red", game.red.declared()),

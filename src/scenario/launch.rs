@@ -23,7 +23,7 @@ shared_struct! {
         /// The global index of the first environment, and how many there are. Back ends set these.
         first: u32,
         envs: u32,
-        /// Whether a reset derives new keys from `seed`.
+        /// With 1, a reset derives new keys from `seed`. See also [`reseed::FROM_RECORD`].
         reseed: u32,
         /// 1. The compiler can't know that, so a loop of this length shows whether loops still run.
         one: u32,
@@ -82,6 +82,14 @@ pub(crate) mod job {
         OBSERVE: u32 = 3;
         /// Chooses an action, and does not play it.
         CHOOSE: u32 = 4;
+    }
+}
+
+pub(crate) mod reseed {
+    crate::scenario::constants::shared_constants! {
+        "RESEED_";
+        /// Each record has a seed in place of its key, and starts as a batch of one would from it.
+        FROM_RECORD: u32 = 2;
     }
 }
 

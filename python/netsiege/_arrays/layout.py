@@ -25,16 +25,19 @@ class _Field:
         for length, stride in axes:
             # The last defender's stride may reach past the row's end. The slice then starts earlier.
             start = min(offset, room - length * stride)
-            self._axes.append((slice(start, start + length * stride), length, stride))
+            self._axes.append((start, length, stride))
             offset, room = offset - start, stride
-        self._bytes = slice(offset, offset + elements * size)
+        self._size, self._start, self._end = size, offset, offset + elements * size
 
     def cut(self, rows: Any, library: Any) -> Any:
-        for span, length, stride in self._axes:
-            rows = rows[..., span].reshape(*rows.shape[:-1], length, stride)
+        rows = rows.view("uint8") if rows.itemsize > self._size else rows
+        unit = rows.itemsize
+        for start, length, stride in self._axes:
+            span = rows[..., start // unit : (start + length * stride) // unit]
+            rows = span.reshape(*rows.shape[:-1], length, stride // unit)
         # NumPy and JAX take a type by its name. PyTorch does not.
         dtype = getattr(library, self._dtype) if library.__name__ == "torch" else self._dtype
-        elements = rows[..., self._bytes].view(dtype)
+        elements = rows[..., self._start // unit : self._end // unit].view(dtype)
         return elements if self._is_run else elements[..., 0]
 
 
@@ -48,5 +51,5 @@ class Layout:
         self._cuts = {name: _Field(each, self.row_bytes) for name, each in self.fields.items()}
 
     def cut(self, rows: Any, library: Any = np) -> Arrays:
-        """Views of `rows`, whose last axis is a row's bytes. `library` is theirs."""
+        """Views of `rows`, whose last axis is a row's bytes or, in JAX, perhaps its words."""
         return {name: field.cut(rows, library) for name, field in self._cuts.items()}

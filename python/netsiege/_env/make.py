@@ -20,7 +20,7 @@ from .vector import VectorEnv
 Built = TypeVar("Built", bound=VectorEnv)
 
 
-def _step_limit(steps: int | None) -> int:
+def step_limit(steps: int | None) -> int:
     """The engine's form, in which 0 is no limit. Gymnasium also writes that as -1."""
     return 0 if steps in (None, -1) else whole("max_episode_steps", steps, 1, bits=32)
 
@@ -199,7 +199,7 @@ def _build(kind: type[Built], given: dict[str, Any]) -> Built:
         "device": ",".join(inputs.names(given["device"]) or ["auto"]),
         "autoreset": getattr(given["autoreset_mode"], "name", given["autoreset_mode"]),
         "reward_terms": bool(given["reward_terms"]),
-        "max_episode_steps": _step_limit(given["max_episode_steps"]),
+        "max_episode_steps": step_limit(given["max_episode_steps"]),
     }
     own = Unopened(game.settled(given, envs, first_env), running)
     against = {"blue": given["red"], "red": given["blue"]}

@@ -20,8 +20,16 @@ from .games import Games
 from .seeds import SeededByGames
 
 Info = dict[str, Any]
-#: The keys of `info["red_action"]`.
-_RED_ACTION = ("action", "kind", "node")
+#: The arrays of an outcome that `info` gives as dictionaries, and the keys of those.
+_TERMS = {"reward_terms": _core.REWARD_TERMS, "red_action": ("action", "kind", "node")}
+
+
+def named_terms(outcome: Arrays) -> Info:
+    return {
+        key: {name: outcome[key][..., at] for at, name in enumerate(names)}
+        for key, names in _TERMS.items()
+        if key in outcome
+    }
 
 
 class Stepping(SeededByGames, gymnasium.vector.VectorEnv):
@@ -194,9 +202,7 @@ class Stepping(SeededByGames, gymnasium.vector.VectorEnv):
         if conventions.episode_statistics and (conventions.output != "numpy" or ended.any()):
             episode = {"r": self._paid(outcome["episode_return"]), "l": outcome["episode_length"]}
             facts |= {"episode": episode, "_episode": ended}
-        for key, parts in ("reward_terms", _core.REWARD_TERMS), ("red_action", _RED_ACTION):
-            if key in outcome:
-                facts[key] = {name: outcome[key][..., at] for at, name in enumerate(parts)}
+        facts |= named_terms(outcome)
         if frame.final:
             facts["final_obs"], facts["final_info"] = self._finals(frame.final, ended)
             facts["_final_obs"] = facts["_final_info"] = ended

@@ -12,7 +12,7 @@ mod turns;
 use std::ops::Range;
 use std::sync::Arc;
 
-use self::task::Task;
+pub(crate) use self::task::Task;
 use crate::backend::{Backend, Block, Column, Rows, StepRows};
 use crate::neural::NeuralPolicy;
 use crate::neural::agent_rows::AgentRows;
@@ -21,10 +21,6 @@ use crate::scenario::Scenario;
 use crate::scenario::actions::counting::Counts;
 use crate::scenario::launch::{Launch, Status, job};
 use crate::{Error, Result};
-
-/// A task takes about this many words of records and rows, and at least one environment. Less
-/// work than that is done sooner than another thread wakes.
-const WORDS_A_TASK: usize = 1 << 15;
 
 pub(crate) struct Cpu {
     name: String,
@@ -118,10 +114,6 @@ impl Backend for Cpu {
             }
             self.choices(&opponent);
         }
-        let (scenario, seats) = (&*self.scenario, self.scenario.layout.seats as usize);
-        let envs = self.actions.len() / seats;
-        let words = (scenario.layout.bytes_an_env() as usize / 4).saturating_mul(times as usize);
-        let envs_a_task = (WORDS_A_TASK / words).max(envs / 1024).max(1);
         let buffers = [
             &mut self.records[..],
             overwritable(&mut self.observations, launch.only_count == 0 && launch.observes()),
@@ -129,19 +121,8 @@ impl Backend for Cpu {
             overwritable(&mut self.outcomes, launch.only_count == 0 && launch.job != job::CHOOSE),
             Arc::make_mut(&mut self.totals).as_mut_slice(),
         ];
-        let mut parts = buffers.map(|buffer| {
-            let words = buffer.len() / envs * envs_a_task;
-            buffer.chunks_mut(words.max(1))
-        });
-        let task = |(index, actions)| Task {
-            first: self.first + (index * envs_a_task) as u32,
-            actions,
-            buffers: parts.each_mut().map(|parts| parts.next().unwrap_or_default()),
-        };
-        let tasks: Vec<_> =
-            self.actions.chunks_mut(envs_a_task * seats).enumerate().map(task).collect();
-        let run = |task: Task| task.run(scenario, &launch, times, &self.shares);
-        for (status, counts) in crate::host::threads::map(tasks, run) {
+        let all = Task { first: self.first, actions: &mut self.actions, buffers };
+        for (status, counts) in all.run_on_threads(&self.scenario, &launch, times, &self.shares) {
             self.counts.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
             self.status.negative_action |= status.negative_action;
             self.status.finished += status.finished;

@@ -1,4 +1,4 @@
-//! One thread's share of a launch.
+//! A launch's rows, and each thread's share of them.
 
 use super::store::Game;
 use super::store::results::Ports;
@@ -7,15 +7,45 @@ use crate::scenario::actions::counting::Counts;
 use crate::scenario::launch::{Launch, Status};
 use crate::scenario::record::TOTALS;
 
+/// A thread takes about this many words of records and rows, and at least one environment. Less
+/// work than that is done sooner than another thread wakes.
+const WORDS_A_TASK: usize = 1 << 15;
+
 /// The rows of a run of environments in each buffer.
-pub(super) struct Task<'a> {
+pub(crate) struct Task<'a> {
     pub first: u32,
     pub actions: &'a mut [u32],
+    /// The records, observations, final observations, outcomes and totals.
     pub buffers: [&'a mut [u32]; 5],
 }
 
 impl Task<'_> {
-    pub fn run(
+    /// Splits it into smaller tasks, and gives what each of them reports.
+    pub fn run_on_threads(
+        self,
+        scenario: &Scenario,
+        launch: &Launch,
+        times: u32,
+        shares: &[u32],
+    ) -> Vec<(Status, Counts)> {
+        let seats = scenario.layout.seats as usize;
+        let envs = self.actions.len() / seats;
+        let words = (scenario.layout.bytes_an_env() as usize / 4).saturating_mul(times as usize);
+        let envs_a_task = (WORDS_A_TASK / words).max(envs / 1024).max(1);
+        let mut parts = self.buffers.map(|buffer| {
+            let words = buffer.len() / envs * envs_a_task;
+            buffer.chunks_mut(words.max(1))
+        });
+        let task = |(index, actions)| Task {
+            first: self.first + (index * envs_a_task) as u32,
+            actions,
+            buffers: parts.each_mut().map(|parts| parts.next().unwrap_or_default()),
+        };
+        let tasks = self.actions.chunks_mut(envs_a_task * seats).enumerate().map(task).collect();
+        crate::host::threads::map(tasks, |task| task.run(scenario, launch, times, shares))
+    }
+
+    fn run(
         self,
         scenario: &Scenario,
         launch: &Launch,

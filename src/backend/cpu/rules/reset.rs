@@ -4,6 +4,7 @@ use crate::backend::cpu::math::random::{below, philox, succeeds};
 use crate::backend::cpu::store::Game;
 use crate::backend::cpu::store::groups::Group;
 use crate::scenario::draws::For;
+use crate::scenario::launch::reseed;
 use crate::scenario::record::Header;
 use crate::scenario::record::plane::*;
 use crate::scenario::rules::{Attacker, NONE, Weigh};
@@ -24,7 +25,10 @@ impl Game<'_> {
             ..Header::default()
         };
         if self.launch.reseed != 0 {
-            let [low, high, ..] = philox([global_index, 0, 0, 0], self.launch.seed);
+            let is_alone = self.launch.reseed == reseed::FROM_RECORD;
+            let (global_index, seed) =
+                if is_alone { (0, key) } else { (global_index, self.launch.seed) };
+            let [low, high, ..] = philox([global_index, 0, 0, 0], seed);
             (self.env.key, self.env.episode) = ([low, high], 0);
             self.env.graph = global_index % self.layout.graphs;
             self.env.column = global_index % self.scenario.varying.columns;
