@@ -66,9 +66,11 @@ nav:
   - Using it:
       - install.md
       - python.md
+      - jax.md
       - command.md
       - configs.md
       - training.md
+      - own-model.md
       - policies.md
       - tasks.md
       - datasets.md

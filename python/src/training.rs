@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use netsiege::GameSpec;
 use netsiege::binding::{self, Claim, TensorFile};
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArrayDyn};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -30,17 +30,17 @@ impl OutputLock {
     }
 }
 
-/// Writes vectors and their metadata with a digest, whole or not at all.
+/// Writes arrays and their metadata with a digest, whole or not at all.
 #[pyfunction]
 fn save_vectors(
     py: Python,
     path: PathBuf,
     about: Texts,
-    vectors: BTreeMap<String, PyReadonlyArray1<f32>>,
+    vectors: BTreeMap<String, PyReadonlyArrayDyn<f32>>,
 ) -> PyResult<()> {
     let tensors = vectors.into_iter().map(|(name, vector)| {
-        let numbers = vector.as_array().to_vec();
-        (name, (vec![numbers.len()], numbers))
+        let array = vector.as_array();
+        (name, (array.shape().to_vec(), array.iter().copied().collect()))
     });
     let file = TensorFile { about, tensors: tensors.collect() }.sealed();
     let bytes = file.to_bytes().map_err(|cause| PyValueError::new_err(cause.to_string()))?;

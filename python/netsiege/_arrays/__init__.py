@@ -17,7 +17,9 @@ def framework(output: str) -> tuple[Callable | None, bool]:
     if output == "torch":
         import torch
 
-        return torch.from_numpy, torch.cuda.is_available() and sys.platform == "linux"
+        # ROCm's build calls AMD's cards "cuda" too.
+        has_cuda = torch.version.cuda is not None and torch.cuda.is_available()
+        return torch.from_numpy, has_cuda and sys.platform == "linux"
     if output == "jax":
         import jax
 

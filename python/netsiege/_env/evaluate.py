@@ -10,6 +10,7 @@ import numpy as np
 
 from .. import _core
 from .arguments import whole
+from .binding import bound
 from .players import player, steps_of
 from .progress import bar
 from .wrappers import copied_wrappers, for_the_batch, unwrap
@@ -75,7 +76,9 @@ def evaluate(
             f"env: this policy plays inside the engine, where {wrappers[0]} can't apply; "
             "pass env.unwrapped, or a function"
         )
-    if not wrappers:
+    if wrappers:
+        policy = bound(policy, games, games.side.name)
+    else:
         policy = for_the_batch(env, policy) if callable(policy) else player(batch, policy, 3)
     seeds = [int(batch.np_random.spawn(1)[0].integers(2**63)) if seed is None else seed]
     # The engine keeps sums, so an episode's own result takes a round of one in each environment.

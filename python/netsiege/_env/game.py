@@ -13,6 +13,7 @@ from .._data.dataset import Dataset
 from .._data.policy import Policy, engine_policy
 from . import inputs
 from .arguments import whole
+from .binding import layout_of
 
 _PLAYERS = ("side", "red", "blue", "observation", "opponent_observation")
 
@@ -22,6 +23,8 @@ def settled(keywords: dict[str, Any], envs: int, first_env: int | None) -> _core
     players = {key: keywords[key] for key in _PLAYERS}
     for side in ("red", "blue"):
         if players[side] is not None:
+            layout = players["opponent_observation"] or layout_of(players[side])
+            players["opponent_observation"] = layout
             players[side] = engine_policy(players[side], side) or players[side]
     given = {key: keywords.get(key) for key in _core.Game.keys() if key not in _PLAYERS}
     options = {key: _plain(key, value) for key, value in given.items() if value is not None}

@@ -15,6 +15,7 @@ from .._arrays.layout import Arrays
 from .._arrays.sides import Side
 from .._arrays.transport import Frame, Transport
 from .arguments import choice, seeds_of, whole
+from .binding import bound
 from .seeds import Seed
 
 
@@ -64,7 +65,6 @@ class Games:
         self.running: Any
         self.game, self.running = source if isinstance(source, Unopened) else (None, None)
         self.conventions, self._opposed = conventions, opposed
-        self.opponent = opposed[1] if opposed else None
         output = conventions.output
         self.engine: Any = source
         if self.game:
@@ -78,7 +78,7 @@ class Games:
         each = (
             Side(json.loads(own), at, self.envs, as_pairs, self.plays_both) for own, at in tables
         )
-        sides = {side.name: side for side in each}
+        self.all_sides = sides = {side.name: side for side in each}
         #: Those that the caller plays, and the first of them.
         self.sides = {opposed[0]: sides[opposed[0]]} if opposed else sides
         self.side = next(iter(self.sides.values()))
@@ -96,6 +96,14 @@ class Games:
         self._sent: Arrays = {}
         self._is_pending = False
         self._read_only_for: str | None = None
+        self.opponent: Callable | None = None
+        if opposed:
+            self.oppose(opposed[1])
+
+    def oppose(self, function: Callable) -> None:
+        """Lets a function play the side that the caller does not."""
+        (other,) = self.all_sides.keys() - self.sides.keys()
+        self.opponent, self._opposed = bound(function, self, other), (self.side.name, function)
 
     def _open(self, changes: bool = False) -> Transport:
         if self._transport is None:

@@ -10,6 +10,7 @@ import numpy as np
 from .. import _core
 from .._arrays.layout import Arrays
 from .._data.policy import engine_policy
+from .binding import bound
 from .games import Games, games_of
 
 
@@ -59,6 +60,7 @@ def player(env: Any, policy: Any, stacklevel: int) -> Any:
         if is_for_each
         else dict.fromkeys(games.sides, policy)
     )
+    given = {side: bound(own, games, side) for side, own in given.items()}
     chosen = dict(given)
     for side, own in given.items():
         chosen[side] = in_engine(games, own, stacklevel + 1)

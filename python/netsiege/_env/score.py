@@ -7,6 +7,7 @@ from typing import Any
 from .. import _core
 from .._data.policy import Policy, engine_policy
 from .arguments import whole
+from .binding import layout_of
 from .make import make_vec
 
 
@@ -46,6 +47,7 @@ def score(
     trained = _core.Policy.named(chosen) if isinstance(chosen, str) else chosen
     if trained is not None:
         observation = observation or Policy(trained).observation
+    observation = observation or layout_of(policy)
     game = {"config": json.loads(config), "observation": observation, "device": device}
     with contextlib.closing(make_vec(num_envs=envs, **game)) as env:
         _core.measure_availability(env.games.batch(changes=True))

@@ -232,15 +232,19 @@ class VectorEnv(Stepping):
         skills = np.full(self.num_envs, skills) if skills.ndim == 0 else skills
         self.games.batch(changes=True).set_red_skill(skills.tolist())
 
-    def set_opponent(self, policy: Policy | inputs.Path) -> None:
+    def set_opponent(self, policy: Any) -> None:
         """Replaces the trained policy that plays against you, from the next step on.
 
         The games go on. The environment must have been made with a `Policy` or a policy file as
-        `red` or `blue`.
+        `red` or `blue`. A function can replace a function in the same way.
 
         Args:
             policy: A `Policy` or a file's path, with the first one's observation and actions.
         """
+        if self.games.opponent and callable(policy):
+            self.games.batch(changes=True)
+            self.games.oppose(policy)
+            return
         opponent = trained(policy)
         filled(opponent).oppose(self.games.batch(changes=True))
         self.games.game = self.games.batch().game()

@@ -9,6 +9,8 @@ import gymnasium
 import numpy as np
 from gymnasium import wrappers
 
+from .binding import Unbound
+
 if TYPE_CHECKING:
     from .vector import VectorEnv
 
@@ -56,6 +58,8 @@ def first(info: dict[str, Any]) -> dict[str, Any]:
 
 def for_the_batch(env: Any, policy: Callable) -> Callable:
     """A function that was written for `env`, as one for the batch behind it."""
+    if isinstance(policy, Unbound):
+        return policy.bound_to(env.unwrapped.games, env.unwrapped.games.side.name)
 
     def batched(observation: np.ndarray, info: dict[str, Any]) -> np.ndarray:
         return np.asarray(policy(observation[0].copy(), first(info))).squeeze()[None]

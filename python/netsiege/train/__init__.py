@@ -10,6 +10,8 @@ import time
 STARTED = time.perf_counter()
 
 try:
+    from .model import Interface
+    from .model_policy import ModelPolicy
     from .networks import Mlp, NodeShared
     from .run import main
 except ModuleNotFoundError as error:
@@ -18,4 +20,4 @@ except ModuleNotFoundError as error:
         name=error.name,
     ) from error
 
-__all__ = ["Mlp", "NodeShared", "main"]
+__all__ = ["Interface", "Mlp", "ModelPolicy", "NodeShared", "main"]

@@ -55,6 +55,14 @@ class Checkpoint:
     learner: dict[str, np.ndarray]
     past: list[np.ndarray]
 
+    def check_design(self, design: dict[str, Any]) -> None:
+        for part, own in design.items():
+            if self.design.get(part) != own:
+                raise ValueError(
+                    f"{self.path}: its {part} is {json.dumps(self.design.get(part))}, but these "
+                    f"options give {json.dumps(own)}; resume with the options that it started with"
+                )
+
     def save(self) -> None:
         """A kill leaves the file whole, new or old."""
         parts = {"run": vars(self.run), "progress": vars(self.progress), "design": self.design}

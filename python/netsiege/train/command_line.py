@@ -67,6 +67,8 @@ def parse(arguments: Sequence[str] | None) -> Typed:
     )
     if "resume" in settings and "overwrite" in settings:
         parser.error("--resume keeps a run and --overwrite replaces it; give only one")
+    if "model" in settings and settings.keys() & {"architecture", "hidden"}:
+        parser.error("--model is a network of your own, so it takes no --architecture or --hidden")
     if typed.side in typed.game:
         parser.error(f"--{typed.side} names an opponent, but that is the side which is trained")
     return typed

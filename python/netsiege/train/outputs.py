@@ -20,6 +20,7 @@ class Outputs:
 
     def __init__(self, plan: Plan, trainees: list[Trainee]) -> None:
         self._trainees, self._configs = trainees, [game.shareable() for game in plan.games]
+        self._model = plan.settings.model
         # A folder that holds a checkpoint and its curves can be moved as a whole.
         logdir, home = Path(plan.settings.logdir).resolve(), Path(plan.outs[0]).parent.resolve()
         logdir = logdir.relative_to(home) if logdir.is_relative_to(home) else logdir
@@ -40,7 +41,12 @@ class Outputs:
         facts = {"side": env.side, "device": env.device_name, "ranks": ranks.count()}
         facts["observation"] = env.games.side.observation
         facts |= {"steps": progress.steps, "stops": progress.stops}
-        return facts | {"settings": self._run.settings}
+        if self._model:
+            facts["model"] = Path(self._model).name
+        unused = ("architecture", "hidden") if self._model else ()
+        return facts | {
+            "settings": {k: v for k, v in self._run.settings.items() if k not in unused}
+        }
 
     def description(self, progress: Progress) -> dict[str, Any]:
         """What the policy file, `--json` and TensorBoard all say."""
@@ -64,7 +70,7 @@ class Outputs:
             each.save()
         training = json.dumps(self._training(progress))
         for trainee, config in zip(self._trainees, self._configs, strict=True):
-            trainee.policy().held.filled().with_origin(config, training).save(trainee.out)
+            trainee.save_policy(config, training)
 
     @contextlib.contextmanager
     def saved_at_the_end(self, progress: Progress) -> Iterator[None]:

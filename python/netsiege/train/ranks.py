@@ -8,6 +8,8 @@ from typing import TypeVar
 import torch
 import torch.distributed as dist
 
+from netsiege._arrays import framework
+
 Value = TypeVar("Value")
 
 
@@ -24,7 +26,7 @@ def on_this_host() -> int:
 
 
 def has_cuda(device: str) -> bool:
-    return torch.cuda.is_available() and device not in ("cpu", "software")
+    return framework("torch")[1] and device not in ("cpu", "software")
 
 
 @contextlib.contextmanager

@@ -101,7 +101,10 @@ def compared(env: netsiege.VectorEnv, policy: netsiege.Policy, seed: int) -> dic
     cleans = bool(kinds & {kind.MAKE_NODE_SAFE, kind.RESTORE_NODE})
     isolates = kinds >= {kind.ISOLATE_NODE, kind.RECONNECT_NODE}
     scripts = [*["clean", "guard"] * cleans, *["isolate"] * isolates] * (env.side == "blue")
-    suited = [name for name in scripts if not env.games.batch().policy_warnings(name)]
+    # The engine can't judge a script against an opponent that Python plays.
+    suited = [
+        n for n in scripts if env.games.plays_both or not env.games.batch().policy_warnings(n)
+    ]
     others = ["valid"] if env.side == "red" else [*suited, "idle", "camp", "contain"]
 
     def play(player: Any) -> dict[str, Any]:

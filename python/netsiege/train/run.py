@@ -21,6 +21,7 @@ from . import STARTED, command_line, plan, ranks, report, seeds, validation
 from .checkpoint import Progress
 from .command_line import Typed
 from .game import held_out
+from .model_trainee import ModelTrainee
 from .outputs import Outputs
 from .plan import Plan
 from .self_play import League, untrained_rival
@@ -55,9 +56,10 @@ def signals_noted() -> Iterator[list[int]]:
 def make_trainees(planned: Plan, until_the_end: contextlib.ExitStack) -> list[Trainee]:
     """The side of `--out`, and under self-play its rival."""
     settings, trainees = planned.settings, []
+    kind: Any = ModelTrainee if settings.model else Trainee
     rival = untrained_rival(planned.games[1], settings) if settings.self_play else None
     for out, game in zip(planned.outs, planned.games, strict=True):
-        trainees.append(Trainee(out, game, settings, rival))
+        trainees.append(kind(out, game, settings, rival))
         until_the_end.callback(trainees[-1].env.close)
         rival = rival and trainees[-1].policy()
     return trainees
@@ -77,6 +79,13 @@ def resume(trainees: list[Trainee], planned: Plan) -> Progress:
     if settings.resume and ranks.rank() == 0:
         report.say(f"netsiege: {settings.out}: {said}")
     return progress
+
+
+def _taken(totals: torch.Tensor) -> list[float]:
+    """A learner's totals since they were last taken. This waits for the GPU."""
+    numbers = ranks.averaged(totals).tolist()
+    totals.zero_()
+    return numbers
 
 
 def learn(
@@ -110,13 +119,13 @@ def learn(
                 league.pair_off(done)
             for trainee in trainees:
                 trainee.learner.remaining.fill_(1 - done)
-                trainee.update(trainee.env.rollout(trainee.policy(), settings.horizon))
+                trainee.advance()
                 progress.steps += settings.horizon * settings.envs * ranks.count()
             progress.seconds, stop = agreed()
             done = settings.share_done(progress.steps, progress.seconds)
             if done >= 1 or stop or progress.seconds >= looked + _SECONDS_BETWEEN_LOOKS:
                 named = zip(("", "rival/"), trainees, strict=False)
-                totals = {start: trainee.take_totals() for start, trainee in named}
+                totals = {start: _taken(trainee.learner.totals) for start, trainee in named}
                 # Now that the GPU has caught up, the time covers all the steps that are counted.
                 progress.seconds, stop = agreed()
                 done, looked = (
@@ -145,10 +154,13 @@ def train(typed: Typed, device: str, started: float) -> dict[str, Any]:
         planned = ranks.from_first(lambda: plan.make(typed, until_the_end))
         unseen = held_out(planned.games[0]) if ranks.rank() == 0 else None
 
+        # A module then plays where its weights are.
+        form = {"output": "torch", "copy": False} if planned.settings.model else {}
+
         def env_of_unseen(**opponent: Any) -> netsiege.VectorEnv | None:
             if unseen is None:
                 return None
-            env = validation.env_for(unseen, device, **opponent)
+            env = validation.env_for(unseen, device, **opponent, **form)
             return until_the_end.enter_context(contextlib.closing(env))
 
         validating, in_play = env_of_unseen(), until_the_end.enter_context(contextlib.ExitStack())

@@ -5,11 +5,13 @@ then chase each other in circles. So half of its rollouts go back to one from th
 """
 
 import random
+from typing import Any
 
 import netsiege
 from netsiege import _core
 
 from .game import sample_of
+from .model_trainee import untrained
 from .settings import Settings
 from .trainee import Trainee, network_for
 
@@ -18,9 +20,11 @@ _POLICIES_A_RUN = 64
 _CHANCE_OF_THE_NEWEST = 0.5
 
 
-def untrained_rival(game: _core.Game, settings: Settings) -> netsiege.Policy:
+def untrained_rival(game: _core.Game, settings: Settings) -> Any:
     """The first side's games can't be made without an opponent, so one small game shapes it."""
     with sample_of(game) as env:
+        if settings.model:
+            return untrained(env, settings)
         return netsiege.Policy.from_torch(network_for(env, settings), env)
 
 

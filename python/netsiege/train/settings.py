@@ -67,6 +67,8 @@ class Settings:
     )
     json: bool = _local(False, _switch, "print one JSON object")
     device: str = _local("auto", str, "auto, gpu, cpu, cuda:N or an adapter's index")
+    # It is not stored, so that no file can make the trainer run code.
+    model: str = _local("", str, "FILE.py:CLASS, a torch.nn.Module of your own to train")
 
     seconds: float | None = _stored(
         None, _AMOUNT, "train this long, from the first step [default: 60]"

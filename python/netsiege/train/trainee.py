@@ -1,6 +1,7 @@
 """One side in training: the games that it plays, and the learner that they feed."""
 
 import json
+import warnings
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,26 @@ def _check_host_memory(env: netsiege.VectorEnv, network: Network, settings: Sett
         )
 
 
+def training_env(game: _core.Game, settings: Settings, rival: Any) -> netsiege.VectorEnv:
+    """This rank's games. A `rival` replaces the game's own opponent."""
+    env = netsiege.make_vec(
+        config=game,
+        num_envs=settings.envs,
+        first_env=ranks.rank() * settings.envs,
+        device=settings.device,
+        autoreset_mode="same_step",
+        output="torch",
+        copy=False,
+        **{rival.side: rival} if rival else {},
+    )
+    if env.path == "host" and settings.device != "cpu":
+        warnings.warn(
+            f"the learner runs on the CPU, which is far slower than on CUDA: {env.path_reason}",
+            stacklevel=2,
+        )
+    return env
+
+
 class Trainee:
     """`out` is where the policy will be saved, and `rival` replaces the game's own opponent."""
 
@@ -55,17 +76,7 @@ class Trainee:
             # The learner needs far more than the games, so its limit is the one to report.
             with sample_of(game) as sample:
                 _check_host_memory(sample, network_for(sample, settings), settings)
-        opponent: dict[str, Any] = {rival.side: rival} if rival else {}
-        self.env = netsiege.make_vec(
-            config=game,
-            num_envs=settings.envs,
-            first_env=ranks.rank() * settings.envs,
-            device=settings.device,
-            autoreset_mode="same_step",
-            output="torch",
-            copy=False,
-            **opponent,
-        )
+        self.env = training_env(game, settings, rival)
         self.learner = Learner(network_for(self.env, settings), settings)
         #: Its earlier policies, which its rival meets under self-play.
         self.past: list[netsiege.Policy] = []
@@ -85,11 +96,9 @@ class Trainee:
         self.env.reset(seed=seed)
         self.env.synchronize()
 
-    def take_totals(self) -> list[float]:
-        """The learner's totals since the last call. This waits for the GPU."""
-        totals = ranks.averaged(self.learner.totals).tolist()
-        self.learner.totals.zero_()
-        return totals
+    def advance(self) -> None:
+        """Plays a rollout, and learns from it."""
+        self.update(self.env.rollout(self.policy(), self._settings.horizon))
 
     def checkpoint(self, run: Run, progress: Progress) -> Checkpoint:
         """Raises if the weights are no longer finite, so that they never replace good ones."""
@@ -98,15 +107,13 @@ class Trainee:
         past = [policy.held.filled().parameters() for policy in self.past]
         return Checkpoint(checkpoint.path_beside(self.out), run, progress, design, learner, past)
 
+    def save_policy(self, config: str, training: str) -> None:
+        self.policy().held.filled().with_origin(config, training).save(self.out)
+
     def restore(self, saved: Checkpoint) -> None:
         """Takes the learner of a checkpoint, whose policy must have the same design."""
         core = self.policy().held.core
-        for part, own in json.loads(core.design()).items():
-            if saved.design.get(part) != own:
-                raise ValueError(
-                    f"{saved.path}: its {part} is {json.dumps(saved.design.get(part))}, but these "
-                    f"options give {json.dumps(own)}; resume with the options that it started with"
-                )
+        saved.check_design(json.loads(core.design()))
         try:
             for name, tensor in self.learner.state_dict().items():
                 tensor.copy_(torch.from_numpy(saved.learner[name]).view_as(tensor))
