@@ -45,6 +45,13 @@ if "XDG_RUNTIME_DIR" not in os.environ:
     os.environ.setdefault("NODEVICE_SELECT", "1")
 
 gymnasium.register(ENV_ID, entry_point="netsiege:Env", vector_entry_point="netsiege:make_vec")
+for _task in tasks():
+    gymnasium.register(
+        f"netsiege/{_task}",
+        entry_point="netsiege:Env",
+        vector_entry_point="netsiege:make_vec",
+        kwargs={"task": _task},
+    )
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -1,9 +1,12 @@
 // The built-in defenders `camp` and `contain`. They use only what blue is shown.
 //
 // `contain` gives each node one action, with a value, and plays those of the highest values. The weights
-// come from a random search on outbreaks of 100 to 9,000 nodes.
+// come from random searches: on outbreaks of 100 to 9,000 nodes, and on intrusions of 1,000.
 
 const ISOLATES = (KINDS_ON & (1u << ISOLATE_NODE)) != 0u && SHOW_LINKS;
+
+// Whether red heads for the high-value nodes, and can't simply be cut off from them.
+const GUARDS_APPROACHES = SHOW_HOPS && !ISOLATES;
 
 // A scan is ranked among the nodes as this one, which no network has.
 const SCANNING = PLACES - 1u;
@@ -50,7 +53,24 @@ fn suspicion(signs: vec3<bool>) -> u32 {
     return 1u + dot(vec3u(signs), vec3u(6u, 5u, 6u));
 }
 
+// A node is cleaned or hardened. Each sign of red adds to the value, and each hop from the nearest
+// high-value node takes from it. `threatened` means that the node has a seen neighbour.
+fn against_intruder(node: u32, threatened: bool) -> Proposal {
+    let hops = min(shown_hops(node), 12u);
+    let units = select(UNIT / 2u, vulnerability(node), SHOW_VULNERABILITY);
+    let signs = vec4(is_shown(SEEN, node), is_shown(ATTACKING, node), is_shown(ATTACKED, node), threatened);
+    let entry = u32(is_shown(ENTRY, node));
+    let evidence = min(dot(vec4u(signs), vec4u(42u, 60u, 29u, 19u)) + 20u * entry + 6u * units / UNIT, 66u);
+    let cleaning = select(0u, 197u + evidence - 15u * hops, hops > 0u && is_on(CLEANING));
+    let can_harden = is_on(REDUCE_VULNERABILITY) && SHOW_VULNERABILITY && units > graph.lower + UNIT / 20u;
+    let hardening = select(0u, 206u + 6u * entry + 12u * units / UNIT - 12u * hops, can_harden);
+    return Proposal(select(CLEANING, REDUCE_VULNERABILITY, hardening > cleaning), max(cleaning, hardening));
+}
+
 fn propose(node: u32) -> Proposal {
+    if GUARDS_APPROACHES {
+        return against_intruder(node, shown_neighbours(node).y > 0u);
+    }
     if is_shown(ISOLATED, node) {
         return Proposal(CLEANING, select(0u, 16u, is_shown(SEEN, node)));
     }
@@ -90,9 +110,15 @@ fn best_unchosen(salt: vec2u) -> u32 {
 }
 
 // A scan is worth more the longer ago the last was, and the more actions can use what it finds.
+fn value_of_scanning() -> u32 {
+    let stale = select(DEFENDERS, 1u, ZONED) * min(env.t - last_scan(), 0xffffu);
+    return select(8u * stale, 213u + 2u * stale, GUARDS_APPROACHES);
+}
+
 fn contain() -> u32 {
+    update_shown_hops();
     let salt = ranking_salt();
-    let scanning = key_of(8u * select(DEFENDERS, 1u, ZONED) * min(env.t - last_scan(), 0xffffu), SCANNING, salt);
+    let scanning = key_of(value_of_scanning(), SCANNING, salt);
     last_choice = max(best_unchosen(salt), select(0u, scanning, is_on(SCAN) && scanning < last_choice));
     if last_choice == 0u {
         return select(doing_nothing(), DECOY_ACTIONS, is_on(SCAN) && !is_on(DO_NOTHING));

@@ -34,6 +34,7 @@ fn observe_ranked_summary() {
 }
 
 fn observe_body() {
+    update_shown_hops();
     mark_threatened();
     observe_ranked_summary();
     fill_ranked_list();

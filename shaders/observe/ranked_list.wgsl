@@ -119,13 +119,27 @@ fn best_below(ceiling: u32, kind: u32, search: Search) -> BestKeys {
     return best;
 }
 
+// The same where red heads for the high-value nodes. All nodes are then of the last class.
+fn best_approaches_below(ceiling: u32, salt: vec2u) -> BestKeys {
+    var best = BestKeys();
+    for (var node = lane; node < WIDTH; node += TEAM) {
+        if is_present(node) {
+            let key = key_of(max(against_intruder(node, has(MARKED, node)).value, 1u), node, salt);
+            if key > best.second.w && key < ceiling {
+                best = with_key(best, key);
+            }
+        }
+    }
+    return best;
+}
+
 // Each place goes to the best of the lanes' first choices. A lane that has given eight looks again.
 // Call `mark_threatened` first.
 fn fill_ranked_list() {
     var search = Search(ranking_salt(), sufficient_hubs(), NONE);
     let first_note = FOCUS_NOTES + actor * FOCUS;
     var length = 0u;
-    for (var kind = SPREADING; kind <= REMAINING; kind++) {
+    for (var kind = select(SPREADING, REMAINING, GUARDS_APPROACHES); kind <= REMAINING; kind++) {
         let limit = min(length + part_of(QUOTAS, kind), FOCUS);
         var best: BestKeys;
         var last_given = NONE;
@@ -133,7 +147,11 @@ fn fill_ranked_list() {
         var key = NONE;
         while length < limit && key != 0u {
             if left == 0u {
-                best = best_below(last_given, kind, search);
+                if GUARDS_APPROACHES {
+                    best = best_approaches_below(last_given, search.salt);
+                } else {
+                    best = best_below(last_given, kind, search);
+                }
                 left = 8u;
             }
             key = team_max(best.first.x);

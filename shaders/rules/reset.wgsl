@@ -60,6 +60,27 @@ fn draw_high_values() {
     }
 }
 
+// Draws the entry nodes again, evenly among the nodes that are far enough from the high-value ones.
+// If too few are, the first draw stands.
+fn move_entries_away() {
+    update_hops();
+    for (var w = start_pass(); w < WORDS; w = next_word(w)) {
+        var far = 0u;
+        for (var rest = present(w) & entry_pool(w); rest != 0u; rest &= rest - 1u) {
+            let hops = hops_of(lowest(w, rest));
+            far |= select(0u, rest & (0u - rest), hops >= ENTRY_DISTANCE && hops != NONE);
+        }
+        put(MARKED, w, far);
+    }
+    end_pass();
+    if count_members(MARKED_NODES) >= graph.entry_draws {
+        clear_entries();
+        for (var index = 0u; index < graph.entry_draws; index++) {
+            add_node(ENTRY, pick_evenly(DISTANT_ENTRIES, FOR_ENTRY, graph.entry_draws + index));
+        }
+    }
+}
+
 fn reset() {
     start_header();
     if VARYING_WORDS > 0u {
@@ -76,6 +97,9 @@ fn reset() {
     clear_nodes();
     draw_entries();
     draw_high_values();
+    if ENTRY_DISTANCE > 1u && graph.entry_draws > 0u {
+        move_entries_away();
+    }
     if graph.redraw_vulnerabilities != 0u {
         redraw_vulnerabilities();
     }

@@ -31,6 +31,24 @@ fn is_prized(node: u32) -> bool {
     return (prized(node / 32u) & bit(node)) != 0u;
 }
 
+// Blue could work these out from the edges and the high-value nodes, if it is shown all of them.
+const SHOW_HOPS = SEEKS_HIGH_VALUES && SHOW_HIGH_VALUE && SHOW_LINKS && !ZONED;
+
+// This takes the plane MARKED.
+fn update_shown_hops() {
+    if SHOW_HOPS {
+        update_hops();
+    }
+}
+
+// The hops from a node to the nearest high-value one, or NONE. Call `update_shown_hops` first.
+fn shown_hops(node: u32) -> u32 {
+    if SHOW_HOPS {
+        return hops_of(node);
+    }
+    return NONE;
+}
+
 // A defender can't tell that a neighbour in another zone has been isolated.
 fn shown_link(row: Row, index: u32) -> Link {
     if !ZONED_SUMMARIES {

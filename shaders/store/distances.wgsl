@@ -1,4 +1,5 @@
-// Each node's hops to the goal, which the record keeps while blue can change the graph.
+// Each node's hops to the nearest of red's goals. The record keeps them if blue can change the graph,
+// or if the goals are the high-value nodes, which can differ between episodes.
 
 // Mending gives way to a whole search after this many rounds, or at a node of more neighbours.
 const MENDING_ROUNDS = 48u;
@@ -7,10 +8,17 @@ const MENDING_DEGREE = 128u;
 // The nodes whose links have changed since distances were mended, plus 1, or 0 for none.
 var<private> relinked: vec4u;
 
+// A search can start from one node, or from all of these.
+const GOALS = NONE;
+
+fn goals(w: u32) -> u32 {
+    return select(bit_in(w, graph.goal), word(HIGH_VALUE, w), SEEKS_HIGH_VALUES);
+}
+
 // Breadth first. Leaves the nodes reached in VISITED, with their hops set or, if `adds`, added.
 fn search(start: u32, outward: bool, adds: bool) {
     for (var w = start_pass(); w < WORDS; w = next_word(w)) {
-        put(MARKED, w, bit_in(w, start));
+        put(MARKED, w, select(bit_in(w, start), goals(w), start == GOALS));
         put(VISITED, w, 0u);
     }
     for (var hops = 0u; ; hops++) {
@@ -44,9 +52,11 @@ fn search(start: u32, outward: bool, adds: bool) {
     }
 }
 
-// Takes the graph's own distances, which hold while nothing is isolated and no decoy is placed.
+// Takes the distances of the whole graph, which hold while nothing is isolated and no decoy is placed.
 fn start_hops() {
-    if LIVE_HOPS && env.isolated == 0u {
+    if SEEKS_HIGH_VALUES {
+        env.hops_known &= u32(env.isolated == 0u);
+    } else if LIVE_HOPS && env.isolated == 0u {
         for (var node = lane; node < WIDTH; node += TEAM) {
             set_work(node, select(NONE, tables[graph.hops + min(node, graph.nodes - 1u)], node < graph.nodes));
         }
@@ -57,7 +67,7 @@ fn start_hops() {
 
 fn update_hops() {
     if LIVE_HOPS && env.hops_known == 0u {
-        search(graph.goal, INWARD, false);
+        search(GOALS, INWARD, false);
         for (var w = lane; w < WORDS; w = next_word(w)) {
             for (var rest = present(w) & ~word(VISITED, w); rest != 0u; rest &= rest - 1u) {
                 set_work(lowest(w, rest), NONE);
@@ -68,7 +78,7 @@ fn update_hops() {
     }
 }
 
-// Call `update_hops` first. NONE means that the goal can't be reached.
+// Call `update_hops` first. NONE means that no goal can be reached.
 fn hops_of(node: u32) -> u32 {
     if LIVE_HOPS {
         return work(node);
@@ -100,7 +110,7 @@ fn hops_from_neighbours(node: u32) -> u32 {
             least = min(least, work(lowest(found.w, rest)));
         }
     }
-    return select(least + u32(least != NONE), 0u, node == graph.goal);
+    return select(least + u32(least != NONE), 0u, (goals(node / 32u) & bit(node)) != 0u);
 }
 
 // Mends the queued nodes from `first` on, one to a lane. Where a node's hops change, or `always`,

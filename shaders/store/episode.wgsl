@@ -35,6 +35,12 @@ fn clear_nodes() {
     sync();
 }
 
+fn clear_entries() {
+    empty_plane(ENTRY);
+    empty_single(ENTRY);
+    sync();
+}
+
 // Isolates and compromises the nodes that the caller chose to start so.
 fn apply_starting_state() {
     var count = 0u;

@@ -7,6 +7,8 @@ const POSSIBLE_HIGH_VALUES = 2u;
 const MARKED_NODES = 3u;
 const COMPROMISED_ENTRIES = 4u;
 const OWN_NODES = 5u;
+// The marked nodes that are not entry nodes yet.
+const DISTANT_ENTRIES = 6u;
 
 fn find_candidates() {
     if ATTACK_ORIGIN == FROM_LOCATION {
@@ -25,6 +27,13 @@ fn candidates(w: u32) -> u32 {
     return open & safe(w);
 }
 
+fn entry_pool(w: u32) -> u32 {
+    if graph.entry_pool == NONE {
+        return NONE;
+    }
+    return table_word(graph.entry_pool, w);
+}
+
 fn members(group: u32, w: u32) -> u32 {
     if group == CANDIDATES {
         return candidates(w);
@@ -39,13 +48,13 @@ fn members(group: u32, w: u32) -> u32 {
         return present(w) & zone(w);
     }
     let free = present(w) & ~word(ENTRY, w);
-    var allowed = NONE;
     if group == POSSIBLE_ENTRIES {
-        if graph.entry_pool != NONE {
-            allowed = table_word(graph.entry_pool, w);
-        }
-        return free & allowed;
+        return free & entry_pool(w);
     }
+    if group == DISTANT_ENTRIES {
+        return free & word(MARKED, w);
+    }
+    var allowed = NONE;
     if LIVE_FURTHEST && graph.furthest > 0u {
         allowed = word(VISITED, w);
     } else if graph.high_value_pool != NONE {

@@ -32,6 +32,9 @@ fn weight(weigh: u32, node: u32, best: u32) -> u32 {
     if weigh == BY_LEAST_HOPS {
         return u32(~hops == best);
     }
+    if weigh == BY_NEARNESS {
+        return 0x40000000u >> (2u * min(hops - ~best, 15u));
+    }
     return select(0x40000000u / (1u + hops), hops, weigh == BY_HOPS);
 }
 
@@ -108,7 +111,7 @@ fn weigh_up_to(group: u32, weigh: u32, best: u32, start: u32, end: u32, point: v
 // A node of the group, or NONE if all weights are 0.
 fn pick_weighted(group: u32, weigh: u32, purpose: u32, index: u32) -> u32 {
     var best = 0u;
-    if weigh == BY_LEAST_HOPS || weigh == BY_CENTRALITY {
+    if weigh == BY_LEAST_HOPS || weigh == BY_NEARNESS || weigh == BY_CENTRALITY {
         for (var w = lane; w < WORDS; w = next_word(w)) {
             for (var rest = members(group, w); rest != 0u; rest &= rest - 1u) {
                 best = max(best, rank(weigh, lowest(w, rest)));

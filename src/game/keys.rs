@@ -65,6 +65,11 @@ impl Key {
     pub fn is_placement(&self) -> bool {
         self.path.starts_with("placement.")
     }
+
+    /// Whether a game mode is written down without the setting, unless that has been given.
+    pub fn is_optional(&self) -> bool {
+        self.is_placement() || self.path.contains(".approach_high_value_nodes.")
+    }
 }
 
 /// Other spellings: YT v0.1's keys, and a section's name in nested files from before v2.
@@ -151,6 +156,10 @@ pub(super) const KEYS: &[Key] = &[
         "The name of the target node. Naming one switches this mechanism on."),
     key("red.target_mechanism.target_specific_node.always_choose_shortest_distance", "red_always_chooses_shortest_distance_to_target", Flag,
         "Red always attacks a node that is nearest to the target."),
+    key("red.target_mechanism.approach_high_value_nodes.use", "", Flag,
+        "Red favours the nodes that are few hops from a high-value node. YT lacks this."),
+    key("red.target_mechanism.approach_high_value_nodes.entry_distance", "", Whole,
+        "Entry nodes that an episode draws are at least this many hops from every high-value node, if enough nodes are."),
     key("blue.action_set.reduce_vulnerability", "blue_uses_reduce_vulnerability", Flag,
         "Blue may lower a node's vulnerability by 0.2."),
     key("blue.action_set.restore_node", "blue_uses_restore_node", Flag,

@@ -133,7 +133,7 @@ impl GameMode {
         let mut document = Value::Null;
         for key in keys::KEYS {
             let value = &self.values[key.path];
-            if !key.is_placement() || *value != key.when_absent() {
+            if !key.is_optional() || *value != key.when_absent() {
                 *key.path.split('.').fold(&mut document, |group, part| &mut group[part]) =
                     self.varying.get(key.path).map_or_else(|| value.clone(), Variation::to_json);
             }
@@ -222,6 +222,10 @@ impl GameMode {
         self.name("red.target_mechanism.target_specific_node.target")
     }
 
+    pub(crate) fn approaches_high_values(&self) -> bool {
+        self.flag("red.target_mechanism.approach_high_value_nodes.use")
+    }
+
     /// The first of red's target mechanisms that is on, by its last name.
     pub(crate) fn mechanism(&self) -> Option<&'static str> {
         self.mechanisms().next()
@@ -239,7 +243,8 @@ impl GameMode {
             || self.target_node().is_some();
         let on =
             general.into_iter().filter(|name| self.flag(&format!("red.target_mechanism.{name}")));
-        on.chain(specific.then_some("target_specific_node"))
+        let approaches = self.approaches_high_values().then_some("approach_high_value_nodes");
+        approaches.into_iter().chain(on).chain(specific.then_some("target_specific_node"))
     }
 
     /// A setting as the user's file spells it.

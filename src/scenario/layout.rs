@@ -181,10 +181,11 @@ impl Layout {
             (rules.red.attacker == Attacker::Agent, rules.numbers.alarm_chance > 0);
 
         let isolation = blue.has(IsolateNode) || outputs.starts;
-        let aims =
-            matches!(rules.red.aim, Weigh::ByLeastHops | Weigh::ByHops | Weigh::ByInverseHops);
+        let seeks = rules.red.seeks_high_values;
+        let aims = seeks
+            || matches!(rules.red.aim, Weigh::ByLeastHops | Weigh::ByHops | Weigh::ByInverseHops);
         let (live_hops, live_furthest) =
-            (aims && (isolation || blue.decoys), most(|graph| graph.furthest) > 0);
+            (seeks || aims && (isolation || blue.decoys), most(|graph| graph.furthest) > 0);
         let scans_at = (HEADER + SLOT * if blue.decoys { blue.slots as usize } else { 0 }) as u32;
         let focus_at = scans_at + u32::from(zoned) * defenders;
         let singles_at = focus_at + views * focus + red.red_focus;

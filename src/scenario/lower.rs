@@ -163,6 +163,8 @@ impl Lowering<'_> {
             .then_some(Origin::FromLocation);
         let any =
             mode.flag("red.agent_attack.attack_from.any_red_node").then_some(Origin::FromAnywhere);
+        let seeks_high_values = mode.approaches_high_values();
+        let distance = mode.number("red.target_mechanism.approach_high_value_nodes.entry_distance");
         Ok(Red {
             attacker: self.attacker,
             red_kinds_on,
@@ -176,6 +178,8 @@ impl Lowering<'_> {
             attack_origin: any.or(main).unwrap_or(Origin::FromNowhere),
             spread_origin: main.or(any).unwrap_or(Origin::FromNowhere),
             aim: if aims { self.aim()? } else { Weigh::ByNothing },
+            seeks_high_values,
+            entry_distance: distance.filter(|_| seeks_high_values).unwrap_or(0.0) as u32,
         })
     }
 
@@ -188,6 +192,7 @@ impl Lowering<'_> {
                     "red must choose targets, but no mechanism is on",
                 ));
             }
+            Some("approach_high_value_nodes") => Weigh::ByNearness,
             Some("random") => Weigh::ByNothing,
             Some("prioritise_connected_nodes") => Weigh::ByDegree,
             Some("prioritise_unconnected_nodes") => Weigh::ByInverseDegree,

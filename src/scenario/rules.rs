@@ -35,6 +35,7 @@ shared_enum! {
         ByHops,
         ByInverseHops,
         ByCentrality,
+        ByNearness,
     }
 }
 
@@ -142,6 +143,10 @@ shared_struct! {
         spread_origin: Origin,
         /// How the scripted red weighs its candidates.
         aim: Weigh,
+        /// Whether hops are counted to the nearest high-value node, and not to the target node.
+        seeks_high_values: bool,
+        /// The fewest such hops that a drawn entry node has.
+        entry_distance: u32,
     }
 }
 

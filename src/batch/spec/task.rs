@@ -19,9 +19,15 @@ static TASKS: LazyLock<Vec<Task>> = LazyLock::new(|| {
         name,
         ..serde_saphyr::from_str(text).expect("the tests read every task")
     };
-    files!("outbreak-100-v1", "outbreak-1k-v1", "outbreak-9k-v1", "outbreak-100k-v1")
-        .map(read)
-        .into()
+    files!(
+        "outbreak-100-v1",
+        "outbreak-1k-v1",
+        "outbreak-9k-v1",
+        "outbreak-100k-v1",
+        "intrusion-1k-v1"
+    )
+    .map(read)
+    .into()
 });
 
 /// Which of a task's networks are played. No two splits share one.
@@ -53,21 +59,27 @@ pub struct Task {
     pub scores: IndexMap<String, f64>,
     /// The size of network that `config` is made for.
     nodes: usize,
+    /// Which counts follow the square root of another network's size: blue's actions, or [`MARKS`].
+    grows: Vec<String>,
     /// Generators, and how many graphs of each a split has.
     families: Vec<String>,
     graphs: IndexMap<Split, usize>,
     config: Value,
 }
 
-/// The settings that are a chance for each node in each step.
-const RATES: [&str; 3] = [
-    "red.natural_spreading.chance.to_unconnected_node",
-    "blue.false_alarm.seen",
-    "blue.false_alarm.attacked",
+/// The settings that decide a chance for each node in each step, and the power of that chance which
+/// each is. A low skill succeeds about as often as its square.
+const RATES: [(&str, f64); 4] = [
+    ("red.natural_spreading.chance.to_unconnected_node", 1.0),
+    ("red.action_set.random_infect.chance", 0.5),
+    ("blue.false_alarm.seen", 1.0),
+    ("blue.false_alarm.attacked", 1.0),
 ];
+/// The settings that count the nodes which an episode marks.
+const MARKS: [&str; 2] = ["placement.entry.count", "placement.high_value.count"];
 /// The terms of a reward that count nodes.
 const COUNTS: [&str; 2] = ["cleaned", "taken"];
-const MOST_ACTIONS: f64 = 32.0;
+const MOST_ACTIONS: usize = 32;
 
 impl Task {
     /// Every task.
@@ -101,22 +113,26 @@ impl Task {
         })
     }
 
-    /// Its game for networks of up to so many nodes. Blue's actions grow with the square root of
-    /// the size, and each action meets as many new infections and false alarms as in the task.
+    /// Its game for networks of up to so many nodes. Each of blue's actions meets as many new
+    /// infections and false alarms as in the task.
     fn scaled_to(&self, nodes: usize) -> Result<GameSpec> {
         let (mut spec, growth) = (self.game()?, nodes as f64 / self.nodes as f64);
+        let grown = |name: &str, count: f64, most: usize| {
+            let factor = if self.grows.iter().any(|it| it == name) { growth.sqrt() } else { 1.0 };
+            (count * factor).round().clamp(1.0, most.max(1) as f64)
+        };
         let before = f64::from(spec.actions_per_step.unwrap_or(1));
-        let actions = (before * growth.sqrt()).round().clamp(1.0, MOST_ACTIONS);
+        let actions = grown("actions_per_step", before, MOST_ACTIONS);
         spec.actions_per_step = Some(actions as u32);
-        let mode = spec.mode();
-        let scaled =
-            |path| (path, (mode.number(path).unwrap_or(0.0) * actions / before / growth).min(1.0));
-        let entries =
-            mode.number("placement.entry.count").unwrap_or(1.0).min((nodes / 3).max(1) as f64);
-        let changes = RATES.map(scaled).into_iter().chain([("placement.entry.count", entries)]);
-        let mode =
-            mode.clone().with_overrides(changes.map(|(path, value)| (path, value.into())))?;
-        spec.game_mode = Some(Source::of(mode));
+        let (mode, rarer) = (spec.mode(), actions / before / growth);
+        let rates = RATES.into_iter().filter_map(|(path, power)| {
+            Some((path, (mode.number(path)? * rarer.powf(power)).min(1.0)))
+        });
+        let marks = MARKS
+            .into_iter()
+            .filter_map(|path| Some((path, grown(path, mode.number(path)?, nodes / 3))));
+        let changes = rates.chain(marks).map(|(path, value)| (path, value.into()));
+        spec.game_mode = Some(Source::of(mode.clone().with_overrides(changes)?));
         for (term, weight) in spec.reward.iter_mut().flatten() {
             *weight /= if COUNTS.contains(&term.as_str()) { growth } else { 1.0 };
         }

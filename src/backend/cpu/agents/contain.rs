@@ -16,6 +16,10 @@ impl Game<'_> {
         self.is_on(IsolateNode) && self.rules.shown.show_links
     }
 
+    pub fn guards_approaches(&self) -> bool {
+        self.shows_hops() && !self.isolates()
+    }
+
     pub fn doing_nothing(&self) -> u32 {
         if self.is_on(DoNothing) { self.layout.plain_actions - 1 } else { self.layout.actions }
     }
@@ -48,7 +52,28 @@ impl Game<'_> {
         1 + 6 * threatened + 5 * attacked + 6 * entry
     }
 
+    #[inline]
+    pub fn against_intruder(&self, node: u32, threatened: bool) -> (ActionKind, u32) {
+        let (hops, shows_units) =
+            (self.shown_hops(node).min(12), self.rules.shown.show_vulnerability);
+        let units = if shows_units { self.vulnerability(node) } else { UNIT / 2 };
+        let [seen, attacking, attacked, entry] =
+            [SEEN, ATTACKING, ATTACKED, ENTRY].map(|plane| u32::from(self.is_shown(plane, node)));
+        let signs = 42 * seen + 60 * attacking + 29 * attacked + 19 * u32::from(threatened);
+        let evidence = (signs + 20 * entry + 6 * units / UNIT).min(66);
+        let can_clean = hops > 0 && self.is_on(self.cleaning());
+        let cleaning = u32::from(can_clean) * (197 + evidence - 15 * hops);
+        let can_harden =
+            self.is_on(ReduceVulnerability) && shows_units && units > self.graph.lower + UNIT / 20;
+        let hardening = u32::from(can_harden) * (206 + 6 * entry + 12 * units / UNIT - 12 * hops);
+        let kind = if hardening > cleaning { ReduceVulnerability } else { self.cleaning() };
+        (kind, cleaning.max(hardening))
+    }
+
     fn propose(&self, node: u32) -> (ActionKind, u32) {
+        if self.guards_approaches() {
+            return self.against_intruder(node, self.shown_neighbours(node).seen > 0);
+        }
         if self.is_shown(ISOLATED, node) {
             return (self.cleaning(), 16 * u32::from(self.is_shown(SEEN, node)));
         }
@@ -81,11 +106,16 @@ impl Game<'_> {
         nodes.map(|node| (self.unchosen_key(node, salt), node)).max().unwrap_or_default()
     }
 
+    fn value_of_scanning(&self) -> u32 {
+        let actions = if self.layout.zoned { 1 } else { self.layout.defenders };
+        let stale = actions * (self.env.t - self.last_scan()).min(0xffff);
+        if self.guards_approaches() { 213 + 2 * stale } else { 8 * stale }
+    }
+
     pub fn contain(&mut self) -> u32 {
+        self.update_shown_hops();
         let (salt, layout) = (self.ranking_salt(), self.layout);
-        let actions = if layout.zoned { 1 } else { layout.defenders };
-        let waited = (self.env.t - self.last_scan()).min(0xffff);
-        let scanning = key_of(8 * actions * waited, SCANNING, salt);
+        let scanning = key_of(self.value_of_scanning(), SCANNING, salt);
         let may_scan = self.is_on(Scan) && scanning < self.last_choice;
         let (key, node) = self.best_unchosen(salt).max((scanning * u32::from(may_scan), SCANNING));
         self.last_choice = key;

@@ -34,6 +34,7 @@ impl Game<'_> {
     pub fn observe_ranked(&mut self, body: &mut [u32]) {
         body.fill(0);
         let rows = body.as_chunks_mut().0;
+        self.update_shown_hops();
         self.mark_threatened();
         self.observe_ranked_summary(&mut rows[0]);
         self.fill_ranked_list();

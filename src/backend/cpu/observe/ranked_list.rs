@@ -51,6 +51,11 @@ impl Game<'_> {
                 [self.shown(SEEN, w), self.shown(ISOLATED, w), self.prized(w)];
             let signs = [self.marked[w as usize], self.shown(ATTACKED, w), self.shown(ENTRY, w)];
             let keyed = |value, node| (Reverse(key_of(value, node, salt)), node);
+            if self.guards_approaches() {
+                let value = |node| self.against_intruder(node, signs[0] & bit(node) != 0).1.max(1);
+                remaining.extend(nodes_in(w, self.present(w)).map(|node| keyed(value(node), node)));
+                continue;
+            }
             let by_degree = |node, signs: [u32; 3]| {
                 let weight = Self::suspicion(signs.map(|nodes| nodes & bit(node) != 0));
                 let bonus = if prized & bit(node) != 0 { EXACTLY_RANKED } else { 0 };

@@ -3,6 +3,7 @@
 use crate::backend::cpu::math::random::{below, philox, succeeds};
 use crate::backend::cpu::store::Game;
 use crate::backend::cpu::store::groups::Group;
+use crate::host::bits::{bit, nodes_in};
 use crate::scenario::draws::For;
 use crate::scenario::launch::reseed;
 use crate::scenario::record::Header;
@@ -70,6 +71,23 @@ impl Game<'_> {
         }
     }
 
+    fn move_entries_away(&mut self) {
+        self.update_hops();
+        for w in self.words() {
+            let far_enough = self.rules.red.entry_distance..NONE;
+            let nodes = nodes_in(w, self.present(w) & self.entry_pool(w));
+            let far = nodes.filter(|&node| far_enough.contains(&self.hops_of(node)));
+            self.marked[w as usize] = far.map(bit).sum();
+        }
+        let draws = self.graph.entry_draws;
+        if self.count_members(Group::MarkedNodes) >= draws {
+            self.planes[ENTRY].fill(0);
+            for index in draws..2 * draws {
+                self.add_node(ENTRY, self.pick_evenly(Group::DistantEntries, For::Entry, index));
+            }
+        }
+    }
+
     pub fn reset(&mut self, global_index: u32) {
         self.start_header(global_index);
         self.numbers = self.scenario.numbers(self.env);
@@ -84,6 +102,9 @@ impl Game<'_> {
         self.clear_nodes();
         self.draw_entries();
         self.draw_high_values();
+        if self.rules.red.entry_distance > 1 && self.graph.entry_draws > 0 {
+            self.move_entries_away();
+        }
         if self.graph.redraw_vulnerabilities != 0 {
             self.redraw_vulnerabilities();
         }
@@ -93,5 +114,6 @@ impl Game<'_> {
         if self.layout.starts {
             self.apply_starting_state();
         }
+        self.start_hops();
     }
 }

@@ -4,6 +4,7 @@ use crate::backend::cpu::store::Game;
 use crate::backend::cpu::store::graph::{OUTWARD, Row, bit_in};
 use crate::host::bits::bit;
 use crate::scenario::record::plane::*;
+use crate::scenario::rules::NONE;
 
 /// How many of a node's neighbours blue is shown, and how many of them as seen, and as prized.
 #[derive(Clone, Copy, Default)]
@@ -51,6 +52,25 @@ impl Game<'_> {
 
     pub fn is_prized(&self, node: u32) -> bool {
         self.prized(node / 32) & bit(node) != 0
+    }
+
+    pub fn shows_hops(&self) -> bool {
+        let shown = &self.rules.shown;
+        self.rules.red.seeks_high_values
+            && shown.show_high_value
+            && shown.show_links
+            && !self.layout.zoned
+    }
+
+    pub fn update_shown_hops(&mut self) {
+        if self.shows_hops() {
+            self.update_hops();
+        }
+    }
+
+    #[inline]
+    pub fn shown_hops(&self, node: u32) -> u32 {
+        if self.shows_hops() { self.hops_of(node) } else { NONE }
     }
 
     fn shown_link(&self, row: Row, index: usize) -> (u32, u32) {

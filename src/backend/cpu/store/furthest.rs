@@ -11,7 +11,7 @@ impl Game<'_> {
     pub fn find_furthest(&mut self) {
         let mut reach = vec![(0, 0); self.graph.nodes as usize];
         for (node, hops) in
-            members(self.planes[ENTRY]).flat_map(|entry| self.search(entry, OUTWARD))
+            members(self.planes[ENTRY]).flat_map(|entry| self.search(&[entry], OUTWARD))
         {
             let (sum, count) = &mut reach[node as usize];
             (*sum, *count) = (*sum + u64::from(hops), *count + 1);

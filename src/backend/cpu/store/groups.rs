@@ -12,6 +12,7 @@ pub enum Group {
     MarkedNodes,
     CompromisedEntries,
     OwnNodes,
+    DistantEntries,
 }
 
 impl Game<'_> {
@@ -31,6 +32,13 @@ impl Game<'_> {
         (self.word(ENTRY, w) | near) & self.safe(w)
     }
 
+    pub fn entry_pool(&self, w: u32) -> u32 {
+        match self.graph.entry_pool {
+            NONE => NONE,
+            pool => self.table_word(pool, w),
+        }
+    }
+
     #[inline]
     pub fn members(&self, group: Group, w: u32) -> u32 {
         let free = || self.present(w) & !self.word(ENTRY, w);
@@ -39,10 +47,8 @@ impl Game<'_> {
             Group::MarkedNodes => self.marked[w as usize],
             Group::CompromisedEntries => self.word(ENTRY, w) & self.word(COMPROMISED, w),
             Group::OwnNodes => self.present(w) & self.zone(w),
-            Group::PossibleEntries => match self.graph.entry_pool {
-                NONE => free(),
-                pool => free() & self.table_word(pool, w),
-            },
+            Group::PossibleEntries => free() & self.entry_pool(w),
+            Group::DistantEntries => free() & self.marked[w as usize],
             Group::PossibleHighValues => {
                 let allowed = match (self.graph.furthest, self.graph.high_value_pool) {
                     (1.., _) => self.marked[w as usize],

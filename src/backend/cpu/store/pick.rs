@@ -45,6 +45,7 @@ impl Game<'_> {
             }
             _ if self.hops_of(node) == NONE => 0,
             Weigh::ByLeastHops => u32::from(!self.hops_of(node) == best),
+            Weigh::ByNearness => 0x4000_0000 >> (2 * (self.hops_of(node) - !best).min(15)),
             Weigh::ByHops => self.hops_of(node),
             Weigh::ByInverseHops => 0x4000_0000 / (1 + self.hops_of(node)),
         }
@@ -86,7 +87,7 @@ impl Game<'_> {
     ) -> Option<u32> {
         let members = || self.words().flat_map(|w| nodes_in(w, self.members(group, w)));
         let best = match weigh {
-            Weigh::ByLeastHops | Weigh::ByCentrality => {
+            Weigh::ByLeastHops | Weigh::ByNearness | Weigh::ByCentrality => {
                 members().map(|node| self.rank(weigh, node)).max()?
             }
             _ => 0,

@@ -1,5 +1,6 @@
 summary: A worm on about 100 nodes, against 1 action a step
 nodes: 100
+grows: [actions_per_step]
 families:
   - barabasi-albert:nodes=90..110,m=2
   - watts-strogatz:nodes=90..110,k=4,p=0.2

@@ -1,5 +1,6 @@
 summary: A worm on 100,000 nodes, against 16 actions a step
 nodes: 100000
+grows: [actions_per_step]
 families:
   - barabasi-albert:nodes=100000,m=2
   - watts-strogatz:nodes=100000,k=4,p=0.2

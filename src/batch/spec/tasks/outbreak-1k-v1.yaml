@@ -1,5 +1,6 @@
 summary: A worm on about 1,000 nodes, against 4 actions a step
 nodes: 1000
+grows: [actions_per_step]
 families:
   - barabasi-albert:nodes=900..1100,m=2
   - watts-strogatz:nodes=900..1100,k=4,p=0.2

@@ -1,5 +1,6 @@
 summary: A worm on 9,000 nodes, against 8 actions a step
 nodes: 9000
+grows: [actions_per_step]
 families:
   - barabasi-albert:nodes=9000,m=2
   - watts-strogatz:nodes=9000,k=4,p=0.2
