@@ -96,12 +96,12 @@ impl Callbacks<'_> {
 }
 
 /// Runs `work` with the interpreter released.
-fn with_callbacks(
+fn with_callbacks<T: Send>(
     py: Python,
     playing: &Playing,
-    work: impl FnOnce(Option<&mut Caller>, &dyn Fn(u64) -> netsiege::Result<()>) -> netsiege::Result<()>
+    work: impl FnOnce(Option<&mut Caller>, &dyn Fn(u64) -> netsiege::Result<()>) -> netsiege::Result<T>
     + Send,
-) -> PyResult<()> {
+) -> PyResult<T> {
     let (step, report) = (playing.step.as_ref(), &playing.report);
     py.detach(|| {
         let callbacks =
@@ -136,7 +136,8 @@ pub fn record(
     })
 }
 
-/// Shows at most so many steps of one episode of one environment.
+/// Shows at most so many steps of one episode of one environment. Returns why it shows fewer, if
+/// its size is the cause.
 #[pyfunction]
 pub fn view(
     py: Python,
@@ -146,13 +147,14 @@ pub fn view(
     env: usize,
     episode: u32,
     most_steps: usize,
-) -> PyResult<()> {
+) -> PyResult<Option<String>> {
     let game = playing.game(py, batch)?;
     // A function meets the opponent in its own environment, so the copy's must choose alike.
     let own_device = devices(&playing.device).map_err(raised)?.first().copied();
     let device = own_device.filter(|_| playing.step.is_some() && game.has_neural_player());
     let shown = Shown { env, episode, most_steps, device: device.unwrap_or(Device::Cpu) };
     with_callbacks(py, &playing, |caller, report| {
-        view_game(&game, caller, shown, &out, &mut |_, steps| report(steps as u64)).map(drop)
+        let viewed = view_game(&game, caller, shown, &out, &mut |_, steps| report(steps as u64))?;
+        Ok(viewed.too_large)
     })
 }

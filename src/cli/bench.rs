@@ -7,6 +7,7 @@ use super::device_args::DeviceArgs;
 use super::game_args::{GameArgs, largest};
 use super::given::{Given, repeatable};
 use super::output;
+use crate::host::output::{check, check_ending};
 use crate::measure::point::{Limit, Output};
 use crate::measure::report::HEADINGS;
 use crate::measure::sweep::{self, Case, Point, Sweep};
@@ -113,7 +114,9 @@ impl Args {
             read.extend(GameSpec { game_mode: Some(mode), ..GameSpec::default() }.files());
         }
         read.extend(self.compare.iter().chain(&self.collectives).cloned());
-        self.out.iter().try_for_each(|path| crate::host::output::check(path, &read))
+        self.out.iter().try_for_each(|path| {
+            check(path, &read).and_then(|()| check_ending(path, &["html", "htm", "json"]))
+        })
     }
 
     fn batch_sizes(&self, nodes: usize, on_gpu: bool) -> Vec<usize> {
@@ -194,19 +197,6 @@ pub fn run(args: Args) -> Result<()> {
     }
     if let Some(earlier) = &earlier {
         sweep.compare(earlier);
-        let count = |test: fn(&&Point) -> bool| sweep.points.iter().filter(test).count();
-        let (regressed, compared) =
-            (count(|point| point.regressed), count(|point| point.change.is_some()));
-        output::notice(format_args!(
-            "{regressed} of {compared} comparable points have regressed since the sweep on {}",
-            earlier.device
-        ));
-        let unlike = count(|point| point.not_compared.is_some());
-        if unlike > 0 {
-            output::notice(format_args!(
-                "{unlike} more were not compared, as their settings differ"
-            ));
-        }
     }
     // The sweep goes to every file and to standard output, whichever of them fails.
     let saved: Vec<_> = args.out.iter().map(|path| save(&sweep, path)).collect();
@@ -215,6 +205,7 @@ pub fn run(args: Args) -> Result<()> {
         false => output::text(sweep.headline())
             .and_then(|()| output::table(&HEADINGS, sweep.points.iter().map(Point::cells))),
     };
+    sweep.summary().iter().for_each(output::notice);
     saved.into_iter().chain([printed]).collect()
 }
 

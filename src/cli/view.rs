@@ -18,7 +18,7 @@ pub struct Args {
     /// A folder that `record` wrote. Without one, the game's options and --policy say what is played
     #[arg(conflicts_with = "policy")]
     recording: Option<PathBuf>,
-    /// The page, or an animation if the name ends in .gif
+    /// The .html page, or a .gif animation
     #[arg(long, value_name = "FILE.html", default_value = "replay.html")]
     out: PathBuf,
     /// random, constant:N, valid, dcbo, or clean, guard or isolate with an optional :EPSILON; or a policy
@@ -94,11 +94,12 @@ pub fn run(args: Args) -> Result<()> {
     let viewed = viewed?;
     output::warnings(&viewed.warnings);
     let rest = match viewed {
-        Viewed { whole: true, .. } => "",
+        Viewed { whole: true, .. } => String::new(),
+        Viewed { too_large: Some(ref cause), .. } => format!("; {cause}"),
         Viewed { steps, .. } if steps < args.steps => {
-            "; the recording ends before the episode does"
+            "; the recording ends before the episode does".to_owned()
         }
-        _ => "; the episode goes on, and --steps shows more",
+        _ => "; the episode goes on, and --steps shows more".to_owned(),
     };
     output::notice(format_args!("Wrote {}: {} steps{rest}", args.out.display(), viewed.steps));
     if args.json { output::json(&viewed) } else { Ok(()) }

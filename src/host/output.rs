@@ -52,6 +52,18 @@ pub fn check(path: &Path, inputs: &[PathBuf]) -> Result<()> {
     }
 }
 
+/// Refuses an output whose name promises a format that is not among `endings`. A name with no
+/// ending, such as `/dev/stdout`, promises none.
+pub(crate) fn check_ending(path: &Path, endings: &[&str]) -> Result<()> {
+    match path.extension() {
+        Some(own) if !endings.iter().any(|ending| own.eq_ignore_ascii_case(ending)) => {
+            let cause = format!("the name must end in one of .{}", endings.join(", ."));
+            Err(Error::input(path.display(), cause))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// A hidden file beside `target`. Its name depends only on the target's name and on `number`, so
 /// the next process to want it finds whatever a killed one has left.
 fn beside(target: &Path, prefix: &str, number: u64) -> PathBuf {

@@ -45,6 +45,10 @@ pub(crate) struct Point {
     settings: Settings,
     /// How its settings differ from the earlier sweep's, if that kept it from being compared.
     pub not_compared: Option<String>,
+    /// The batch size and the speed of the earlier sweep's fastest point with this case and these
+    /// settings. It need not be of this batch size.
+    #[serde(skip)]
+    pub earlier_best: Option<(usize, f64)>,
 }
 
 /// Values by name. Of the game mode's settings, it holds those that differ from the default's.
@@ -225,6 +229,7 @@ impl Sweep {
                 regressed: false,
                 settings: settings.clone().unwrap_or_default(),
                 not_compared: None,
+                earlier_best: None,
             });
         }
         Ok(())
@@ -235,6 +240,13 @@ impl Sweep {
         let measured = || earlier.points.iter().filter(|old| old.error.is_none());
         let has_settings = measured().all(|old| !old.settings.is_empty());
         for point in self.points.iter_mut().filter(|point| point.error.is_none()) {
+            let is_alike = |old: &&Point| {
+                old.case == point.case
+                    && (!has_settings || difference(&old.settings, &point.settings).is_none())
+            };
+            let speeds =
+                measured().filter(is_alike).map(|old| (old.envs, old.figures.steps_per_second));
+            point.earlier_best = speeds.max_by(|a, b| a.1.total_cmp(&b.1));
             let Some(old) = measured().find(|old| old.case == point.case && old.envs == point.envs)
             else {
                 continue;

@@ -37,17 +37,18 @@ impl Replay {
         let mut encoder = gif::Encoder::new(out, width, height, palette.as_flattened())
             .map_err(io::Error::other)?;
         encoder.set_repeat(gif::Repeat::Infinite).map_err(io::Error::other)?;
-        let (mut words, interval) = (vec![0; self.width], self.steps.div_ceil(MOST_FRAMES).max(1));
+        let (mut words, interval) = (
+            vec![0; self.width * (1 + self.fields.len())],
+            self.steps.div_ceil(MOST_FRAMES).max(1),
+        );
         for (step, update) in self.updates.iter().enumerate() {
-            for &[node, word] in update.changes.as_chunks().0 {
-                words[node as usize] = word;
-            }
+            update.changes.apply(&mut words);
             let is_last = step == self.steps;
             if step % interval != 0 && !is_last {
                 continue;
             }
             let progress = step as f32 / self.steps.max(1) as f32;
-            let pixels = stage.draw(&words, &update.decoys, progress);
+            let pixels = stage.draw(&words[..self.width], &update.decoys, progress);
             let mut indexed = Vec::new();
             for run in pixels.data().as_chunks::<4>().0.chunk_by(|a, b| a == b) {
                 let index = *indices.entry(run[0]).or_insert_with(|| nearest(&palette, run[0]));

@@ -13,6 +13,7 @@ pub(super) const ENTRY: u32 = 1 << 5;
 pub(super) const ISOLATED: u32 = 1 << 6;
 pub(super) const TARGET: u32 = 1 << 7;
 pub(super) const PRESENT: u32 = 1 << 8;
+/// A false alarm, so never with [`COMPROMISED`].
 pub(super) const ALARM: u32 = 1 << 9;
 /// The vulnerability, in hundredths, lies above the flags, and the zone's defender above that.
 const VULNERABILITY_SHIFT: u32 = 10;
@@ -33,7 +34,11 @@ pub(super) fn node_words(state: &State) -> Vec<u32> {
         (ALARM, &state.alarm),
     ];
     let word = |(node, vulnerability): (usize, &f32)| {
-        let flags: u32 = planes.iter().map(|(flag, on)| flag * u32::from(on[[0, node]])).sum();
+        let mut flags: u32 = planes.iter().map(|(flag, on)| flag * u32::from(on[[0, node]])).sum();
+        // An alarm stays up when red takes its node, and from then on it tells blue the truth.
+        if flags & (ALARM | COMPROMISED) == ALARM | COMPROMISED {
+            flags = flags & !ALARM | SEEN;
+        }
         let defender = state.defender[[0, node]].max(0).cast_unsigned();
         flags
             | ((vulnerability * 100.0).round() as u32) << VULNERABILITY_SHIFT

@@ -28,6 +28,8 @@ struct Action {
     cleaned: bool,
     /// Whether red took that node in this very step, so that no change shows it.
     retaken: bool,
+    /// Whether red holds the node at the end of the step.
+    held: bool,
 }
 
 #[derive(Serialize)]
@@ -64,7 +66,7 @@ impl Narrator {
         })
     }
 
-    fn action(&mut self, terms: &ArrayView2<i32>, before: &State) -> Action {
+    fn action(&mut self, terms: &ArrayView2<i32>, before: &State, after: &State) -> Action {
         let (kind, mut node) = (ActionKind::ALL[term(terms, "kind") as usize], term(terms, "node"));
         if kind == ActionKind::PlaceDecoy {
             node = (self.first_slot + self.decoys_placed % self.slots) as i32;
@@ -72,15 +74,16 @@ impl Narrator {
         }
         let cleaned = term(terms, "compromised") < term(terms, "compromised_before");
         let was_safe = before.compromised.row(0).get(node as usize) == Some(&false);
-        Action { kind, node, cleaned, retaken: cleaned && was_safe }
+        let held = after.compromised.row(0).get(node as usize) == Some(&true);
+        Action { kind, node, cleaned, retaken: cleaned && was_safe, held }
     }
 
-    /// `before` is the state that the step began in.
-    pub fn tell(&mut self, frame: &Frame, before: &State) -> Result<Step> {
+    /// The step led from the state `before` to the state `after`.
+    pub fn tell(&mut self, frame: &Frame, before: &State, after: &State) -> Result<Step> {
         let absent = || Error::input("a replay", "its batch must report reward terms");
         let stock = term(&frame.reward_terms().ok_or_else(absent)?, "zero_days").cast_unsigned();
         let each = (0..).map_while(|defender| frame.reward_terms_of(defender));
-        let mut actions: Vec<_> = each.map(|terms| self.action(&terms, before)).collect();
+        let mut actions: Vec<_> = each.map(|terms| self.action(&terms, before, after)).collect();
         let placings = actions.iter_mut().filter(|action| action.kind == ActionKind::PlaceDecoy);
         for moved in placings.rev().skip(self.slots) {
             (moved.node, moved.retaken) = (-1, false);

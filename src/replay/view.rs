@@ -2,11 +2,14 @@
 
 use std::path::Path;
 
-use super::episode::{Caption, Replay};
+use super::episode::{Caption, Limits, Replay};
 use crate::batch::{Actions, Needs, Player, Until, Watcher};
 use crate::dataset::{Dataset, Game, StepLayout};
 use crate::playback::{Caller, CallersActions, StoredActions, check_graphs};
 use crate::{AutoReset, Batch, Device, Error, Result};
+
+/// A browser could not open a page whose steps took much more.
+const MOST_BYTES: usize = 48 << 20;
 
 /// Which episode to show, and how much of it.
 #[derive(Clone, Copy)]
@@ -27,6 +30,9 @@ pub struct Viewed {
     pub steps: usize,
     /// Whether the episode ended within those steps.
     pub whole: bool,
+    /// Why it ends early, if more steps would have made it too large.
+    #[serde(skip)]
+    pub too_large: Option<String>,
     #[serde(skip)]
     pub warnings: Vec<String>,
 }
@@ -131,6 +137,7 @@ fn view(
     out: &Path,
     progress: &mut Progress,
 ) -> Result<Viewed> {
+    crate::host::output::check_ending(out, &["html", "htm", "gif"])?;
     let (Shown { env, episode, most_steps, .. }, recipe) = (shown, &game.recipe);
     let mut warnings = batch.plan().warnings.clone();
     if let Some(agent) = game.agent.as_ref().filter(|_| batch.plan().side == recipe.side) {
@@ -151,8 +158,13 @@ fn view(
         episode,
     };
     let steps = (limit - skipper.steps).min(most_steps as u64);
+    let limits = Limits { steps, bytes: MOST_BYTES };
     let replay =
-        Replay::play(&mut batch, player, &caption, steps, &mut |steps| progress(episode, steps))?;
+        Replay::play(&mut batch, player, &caption, limits, &mut |steps| progress(episode, steps))?;
     replay.save(out)?;
-    Ok(Viewed { steps: replay.steps, whole: replay.is_whole, warnings })
+    let Replay { steps, is_whole, is_full, .. } = replay;
+    let too_large = is_full.then(|| {
+        format!("so much changes that more than {steps} steps would be too large for a browser")
+    });
+    Ok(Viewed { steps, whole: is_whole, too_large, warnings })
 }

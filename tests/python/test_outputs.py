@@ -54,7 +54,7 @@ def test_an_input_is_never_the_output(line, cli, folder):
     assert contents(folder) == before
 
 
-@pytest.mark.parametrize("out", ["nowhere/page.html", "pool", "new/"])
+@pytest.mark.parametrize("out", ["nowhere/page.html", "pool", "new/", "page.png"])
 @pytest.mark.parametrize("line", [ENDLESS_BENCH, "view --episode 4000000000"])
 def test_a_bad_output_is_refused_before_the_work(line, out, cli, folder):
     assert out in cli(line, "--out", out, status=2)

@@ -1,4 +1,4 @@
-"""Replays and benchmark reports, in a real browser."""
+"""Replays, in a real browser."""
 
 import io
 import itertools
@@ -7,8 +7,8 @@ import re
 
 import numpy as np
 import pytest
-from browser import PHONE
-from common import SAMPLES, SET_BUSY, command, in_process, library
+from browser import PHONE, assert_fits_every_reader, cut_off
+from common import SET_BUSY, command, in_process, library
 from PIL import Image
 
 import netsiege
@@ -42,13 +42,11 @@ def scanning(view):
 
 
 @pytest.fixture(scope="module")
-def report(tmp_path_factory):
-    out = tmp_path_factory.mktemp("report") / "report.html"
-    topology = "watts-strogatz:k=4,p=0.123456789,seed=1234567890123"
-    sweep = f"bench --device cpu --nodes 18,40 --envs 4,8 --steps 2 --topology {topology}"
-    in_process(sweep, "--out", out.with_name("monday.json"))
-    collectives = ["--collectives", SAMPLES / "collectives-1.json"]
-    in_process(sweep, *collectives, "--compare", out.with_name("monday.json"), "--out", out)
+def crowd(tmp_path_factory):
+    """Many defenders and many alarms, so that every list is long."""
+    out = tmp_path_factory.mktemp("crowd") / "page.html"
+    game = "--network enterprise:nodes=60 --defenders 12 --set blue.false_alarm.seen=0.5"
+    in_process("view", game, "--red valid --policy clean --steps 12 --out", out)
     return out
 
 
@@ -101,8 +99,11 @@ def test_every_node_that_a_wave_takes_is_told(open_page, tmp_path):
     assert gains.sum(1).max() > 1
     names = np.array(page.evaluate("names"))
     for step in np.flatnonzero(gains.any(1))[:8]:
-        told = story(page, step + 1)[0].split(". ")[0]
-        assert set(names[gains[step, : len(names)]]) <= set(re.findall(r"node (\d+)", told))
+        story(page, step + 1)
+        for more in page.locator("#attack button").all():
+            more.click()
+        told = page.inner_text("#attack").split(". ")[0]
+        assert set(names[gains[step, : len(names)]]) <= set(re.findall(r"\d+", told))
         assert "zero day" in told or stock[step + 1] >= stock[step]
 
 
@@ -125,7 +126,7 @@ def test_each_defender_has_a_zone_and_a_line(open_page, view):
     )
     page.select_option("#viewer", owner)
     assert hover(page, "sight", 3) == "vault: outside this defender's zone"
-    assert page.inner_text("#sight-count") == "2 seen"
+    assert page.inner_text("#sight-count") == "2 seen, of the team's 4"
 
 
 def test_the_scrubber_shows_the_recorded_episode(open_page, tmp_path):
@@ -157,10 +158,10 @@ def test_each_step_is_told_in_words(open_page, scanning):
     )
     assert story(page, 0)[0] == "Red can enter at gate."
     assert story(page, 1) == (
-        "Red spends a zero day, and takes gate. Its position is now gate.",
+        "Red spends a zero day, and takes gate. Red's position is now gate.",
         "Blue scans. It now sees red on gate. It gets reward 0.50.",
     )
-    assert story(page, 3)[0] == "Red takes files. Its position is now files."
+    assert story(page, 3)[0] == "Red takes files. Red's position is now files."
     red, blue = story(page, 4)
     assert red.startswith("Red spends a zero day, and takes vault.") and "has lost" in blue
     assert "lost in step 4, because red took vault, of high value" in page.inner_text("#outcome")
@@ -271,13 +272,97 @@ def test_labels_do_not_overprint_on_a_phone(open_page, tmp_path):
         assert x + wide <= u or u + other <= x or abs(y - v) >= 11
 
 
-@pytest.mark.parametrize("name", ["scanning", "report"])
-def test_a_page_fits_a_phone_and_has_a_dark_mode(open_page, request, name):
-    for scheme, is_dark in [("light", False), ("dark", True)]:
-        page = open_page(request.getfixturevalue(name), PHONE, scheme)
-        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
-        lightness = np.median(Image.open(io.BytesIO(page.screenshot())).convert("L"))
-        assert (lightness < 128) == is_dark
+def test_a_replay_fits_every_reader(open_page, crowd):
+    assert_fits_every_reader(open_page, crowd)
+    page = open_page(crowd, PHONE)
+    page.fill("#search", "host-0-1")
+    for step in (1, 5, 12):
+        story(page, step)
+        assert page.locator("#story").bounding_box()["height"] > 200
+        assert cut_off(page, "Height") == []
+
+
+def test_every_long_list_opens_by_keyboard(open_page, crowd):
+    page = open_page(crowd)
+    story(page, 1)
+    alarms = page.evaluate("nodesWhere((word) => word & ALARM).map(labelOf)")
+    more = page.locator("#action button").last
+    assert more.inner_text() == f"{len(alarms) - 3} more"
+    more.press("Enter")
+    assert all(name in page.inner_text("#action") for name in alarms)
+    page.keyboard.press("Enter")
+    assert alarms[-1] not in page.inner_text("#action")
+    page.locator("#defenders > li").last.locator("button").press("Enter")
+    assert page.inner_text("#defenders").count("Defender ") == 12
+
+
+def test_an_alarm_is_false_only_until_red_takes_its_node(open_page, view):
+    rules = "--set blue.false_alarm.seen=1 --set chance_to_immediately_discover_intrusion=0"
+    page = open_page(view(f"--policy idle {rules}"))
+    story(page, 2)
+    assert page.inner_text("#truth-count") == "2 of 4 compromised; 2 false alarms"
+    assert hover(page, "truth", 1).startswith("mail: compromised, seen")
+    assert "alarm" not in page.inner_text("#tip")
+    # Blue never sees gate, and takes the three alarms for compromises.
+    assert page.inner_text("#sight-count") == "3 seen"
+    assert page.evaluate("frames.map((frame) => frame.seen)") == [0, 3, 3, 3, 3]
+    page.fill("#search", "mail")
+    assert "Step 2: Its alarm is now true." in page.inner_text("#history")
+
+
+def test_spread_is_not_told_as_an_agents_deed(open_page, view):
+    spread = "--set red_can_naturally_spread=true --set chance_to_spread_to_unconnected_node=1"
+    page = open_page(view(f"--red constant:0 --policy idle {spread}"))
+    assert story(page, 1)[0] == (
+        "Red does nothing. The infection spreads by itself to gate, mail, files and vault."
+    )
+
+
+def test_a_task_is_explained_and_its_actions_are_told_by_kind(open_page, tmp_path):
+    game = "--task outbreak-1k-v1 --network ring:nodes=1000 --actions-per-step 4"
+    in_process("view", game, "--policy contain --steps 30 --out", tmp_path / "page.html")
+    page = open_page(tmp_path / "page.html")
+    assert re.search(
+        r"4 actions a step. Blue wins if it lasts \d+ steps. It loses if red holds \d+% of",
+        page.inner_text("#rules"),
+    )
+    assert "high value" not in page.inner_text("#legend") and page.is_hidden("#defenders")
+    for step in range(1, 31, 6):
+        told = story(page, step)[1].split(" It now")[0].split(" It gets")[0]
+        acted_on = {action["node"] for action in page.evaluate("frames[step].actions")} - {-1}
+        assert set(map(int, re.findall(r"\b\d+\b(?! times)", told))) == acted_on
+        assert told.count("isolates") <= 1 and "-0.00 " not in page.inner_text("#action")
+
+
+def test_a_jump_takes_this_step_first_and_then_the_next(open_page, view):
+    # Red takes gate in every step, and blue cleans it.
+    page = open_page(view("--policy constant:2 --set days_required_for_zero_day=0 --steps 9"))
+    page.fill("#search", "gate")
+    story(page, 3)
+    for step in "345":
+        page.click("#fell")
+        assert page.input_value("#scrubber") == step
+    page.click("#history li:last-child button")
+    assert page.inner_text("#history").count("Red takes it") == 9
+
+
+def test_zooming_keeps_the_node_that_was_found(open_page, crowd):
+    page = open_page(crowd, PHONE)
+    page.fill("#search", "host-0-1")
+    changes = [lambda: page.click("#zoom-in"), lambda: page.press("#truth", "+")] * 3
+    for change in [*changes, lambda: page.select_option("#layout", "grid")]:
+        change()
+        place, middle = page.evaluate("[[xs[view.chosen], ys[view.chosen]], middle()]")
+        assert place == pytest.approx(middle, abs=0.1)
+
+
+def test_a_long_label_is_cut_between_whole_characters(open_page, tmp_path):
+    family = "\U0001f469\u200d\U0001f469\u200d\U0001f467"
+    names = ["a" * 22 + family * 5, "b" * 21 + family * 3]
+    (tmp_path / "two.csv").write_text("source,target\n" + ",".join(names), encoding="utf-8")
+    in_process("view --steps 1 --network", tmp_path / "two.csv", "--out", tmp_path / "page.html")
+    labels = {text for text, *_ in texts_drawn(open_page(tmp_path / "page.html"), "truth")}
+    assert labels == {"a" * 22 + family + "…", names[1]}
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
@@ -292,22 +377,6 @@ def test_a_nodes_states_differ_under_colour_blindness(open_page, scanning, schem
         colours = np.array([seen.getpixel(point) for point in [*points, (0, 0)]], float)
         for a, b in itertools.combinations(colours, 2):
             assert np.linalg.norm(a - b) > 60, (kind, a, b)
-
-
-def test_a_report_labels_both_runs_and_clips_no_legend(open_page, report):
-    page = open_page(report, PHONE)
-    assert re.search(
-        r"This run: CPU.*The earlier run: \S*monday.json", page.inner_text("header"), re.S
-    )
-    assert "from the earlier run's" in page.locator("table").last.inner_text()
-    legend = page.locator("figure ul").first
-    assert "seed=1234567890123, default, host" in legend.inner_text()
-    assert "dashed: the earlier run" in legend.inner_text()
-    assert legend.evaluate("list => list.scrollWidth <= list.clientWidth")
-    chart = page.locator(".scrolls > svg").first
-    small = chart.bounding_box()["width"]
-    page.locator("input").first.press(" ")
-    assert chart.bounding_box()["width"] > 2 * small
 
 
 def test_a_large_network_is_drawn_in_both_layouts(open_page, tmp_path):
@@ -342,13 +411,8 @@ def test_names_stay_text(open_page, tmp_path):
     network = tmp_path / "<b>.json"
     network.write_text(json.dumps({"nodes": [{"id": name} for name in names], "edges": edges}))
     in_process("view --policy constant:2 --network", network, "--out", tmp_path / "page.html")
-    bench = "bench --device cpu --envs 4 --steps 2 --network"
-    in_process(bench, network, "--out", tmp_path / "report.html")
     page = open_page(tmp_path / "page.html")
     page.fill("#scrubber", "1")
     page.fill("#search", "<b>")
     assert names[0] in page.inner_text("#action") and names[0] in page.inner_text("#chosen-facts")
     assert page.locator("b, img").count() == 0
-    page = open_page(tmp_path / "report.html")
-    assert "<b>.json" in page.inner_text("table") and page.locator("b, img").count() == 0
-    assert page.locator("figure").count() >= 2

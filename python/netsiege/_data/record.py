@@ -1,6 +1,7 @@
 """Records and replays an environment's game under any policy."""
 
 import contextlib
+import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -141,8 +142,8 @@ def view(
     Args:
         env: Any environment that `record` takes.
         policy: Any policy that `record` takes. A function is given the whole batch, as always.
-        out: A name that ends in `.gif` gives an animation. Any other gives a page for a browser,
-            which is one file and needs no network.
+        out: A name that ends in `.html` gives a page for a browser, which is one file and needs no
+            network. One that ends in `.gif` gives an animation.
         seed: The seed of the games. The default is the environment's own, `env.np_random_seed`.
         index: Which environment of the batch to follow.
         episode: Which of its episodes to show, counted from 0.
@@ -163,5 +164,7 @@ def view(
     shown = index, whole("episode", episode, bits=32), whole("steps", steps)
     total = min(steps, games.description["max_steps"])
     with _playing("view", env, policy, seed) as playing, bar(total, "steps", progress) as report:
-        _core.view(games.batch(), out, playing | {"report": report}, *shown)
+        too_large = _core.view(games.batch(), out, playing | {"report": report}, *shown)
+    if too_large:
+        warnings.warn(f"{out} ends before its episode does: {too_large}", stacklevel=2)
     return Path(out)

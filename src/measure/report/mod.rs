@@ -2,6 +2,7 @@
 
 mod page;
 mod plot;
+mod summary;
 
 use indicatif::{HumanBytes, HumanCount};
 
@@ -30,7 +31,21 @@ fn percent(share: Option<f64>) -> String {
     share.map_or("-".to_owned(), |share| format!("{:.0}%", 100.0 * share))
 }
 
+/// A ratio of two speeds, as a gain or a loss.
+fn gain(ratio: f64) -> String {
+    format!("{:+}%", (100.0 * (ratio - 1.0)).round() as i64)
+}
+
+fn count(count: usize) -> String {
+    HumanCount(count as u64).to_string()
+}
+
 impl Point {
+    /// Its speed over the earlier run's best.
+    fn over_earlier_best(&self) -> Option<f64> {
+        self.earlier_best.map(|(_, speed)| self.figures.steps_per_second / speed)
+    }
+
     fn series(&self) -> String {
         format!("{}, {}, {}", self.case.topology, self.case.game_mode, self.output())
     }
@@ -41,7 +56,6 @@ impl Point {
 
     pub fn cells(&self) -> Vec<String> {
         let (case, figures) = (&self.case, &self.figures);
-        let count = |count: usize| HumanCount(count as u64).to_string();
         let mut cells = vec![
             case.topology.clone(),
             case.game_mode.clone(),
@@ -52,8 +66,7 @@ impl Point {
         let mut notes: Vec<_> =
             self.error.iter().cloned().chain(self.best.then(|| "best batch".to_owned())).collect();
         notes.extend(self.change.zip(self.earlier_speed()).map(|(change, earlier)| {
-            let percent = (100.0 * (change - 1.0)).round() as i64;
-            format!("{percent:+}% from the earlier run's {}", rate(earlier))
+            format!("{} from the earlier run's {} at this batch size", gain(change), rate(earlier))
         }));
         notes.extend(self.not_compared.iter().map(|cause| format!("not compared: {cause}")));
         notes.extend(self.regressed.then(|| "REGRESSION".to_owned()));
@@ -80,6 +93,11 @@ impl Point {
 }
 
 impl Sweep {
+    /// Each case at its best batch size.
+    fn best(&self) -> impl Iterator<Item = &Point> {
+        self.points.iter().filter(|point| point.best)
+    }
+
     /// A line that names this run's device, and a line for any run that it was compared with.
     pub fn headline(&self) -> String {
         let bandwidth =

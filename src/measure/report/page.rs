@@ -1,20 +1,27 @@
 //! A sweep as one HTML page, which needs no script.
 
+use std::ops::Range;
 use std::path::Path;
 
 use quick_xml::escape::escape;
 
-use super::HEADINGS;
 use super::plot::{Sample, figure};
+use super::{HEADINGS, count, gain};
+use crate::host::output::rate;
 use crate::measure::sweep::{Point, Sweep};
 
 const STYLE: &str = include_str!("report.css");
 /// The columns that say which point a row is about.
 const CASE_COLUMNS: usize = 5;
+/// Those that say where its time and memory go.
+const USE_COLUMNS: Range<usize> = 7..13;
 
 fn table(headings: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
     let row = |tag: &str, cells: Vec<String>| {
-        let cells: String = cells.iter().map(|cell| format!("<{tag}>{}", escape(cell))).collect();
+        // A figure stays on one line. Longer text wraps, so that the table fits a laptop.
+        let class = |cell: &str| if cell.chars().count() > 16 { " class=long" } else { "" };
+        let cells: String =
+            cells.iter().map(|cell| format!("<{tag}{}>{}", class(cell), escape(cell))).collect();
         format!("<tr>{cells}\n")
     };
     let head = row("th", headings.iter().map(|&heading| heading.to_owned()).collect());
@@ -22,22 +29,29 @@ fn table(headings: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
     format!("<div class=scrolls tabindex=0><table>{head}{body}</table></div>")
 }
 
-/// A point's speed in both runs, times `scale`.
-fn speed(point: &Point, line: String, x: usize, scale: usize) -> Sample {
-    let scaled = |speed: f64| speed * scale as f64;
-    let (y, earlier) = (scaled(point.figures.steps_per_second), point.earlier_speed().map(scaled));
-    Sample { line, x: x as f64, y, earlier }
+/// A table of the points' cases, and of their cells under `headings`.
+fn columns<'a>(headings: &[&str], points: impl Iterator<Item = &'a Point>) -> String {
+    let headings = [&HEADINGS[..CASE_COLUMNS], headings].concat();
+    table(&headings, points.map(|point| point.cells_under(&headings)))
+}
+
+impl Point {
+    fn cells_under(&self, headings: &[&str]) -> Vec<String> {
+        let cells = HEADINGS.iter().zip(self.cells());
+        cells.filter(|(heading, _)| headings.contains(heading)).map(|(_, cell)| cell).collect()
+    }
 }
 
 impl Sweep {
-    fn best(&self) -> impl Iterator<Item = &Point> {
-        self.points.iter().filter(|point| point.best)
-    }
-
     fn figures(&self) -> String {
-        let by_nodes = |point: &Point, scale| speed(point, point.series(), point.case.nodes, scale);
+        let by_nodes = |point: &Point, scale: usize| Sample {
+            line: point.series(),
+            x: point.case.nodes as f64,
+            y: point.figures.steps_per_second * scale as f64,
+            earlier: point.earlier_best.map(|(_, speed)| speed * scale as f64),
+        };
         let mut figures = figure(
-            "Speed at the best batch size",
+            "Speed at each run's best batch size",
             ["nodes", "steps a second"],
             self.best().map(|point| by_nodes(point, 1)),
         );
@@ -47,8 +61,12 @@ impl Sweep {
             self.best().map(|point| by_nodes(point, point.case.nodes)),
         );
         let first = self.points.first().map(Point::series).unwrap_or_default();
-        let by_envs =
-            |point: &Point| speed(point, format!("{} nodes", point.case.nodes), point.envs, 1);
+        let by_envs = |point: &Point| Sample {
+            line: format!("{} nodes", count(point.case.nodes)),
+            x: point.envs as f64,
+            y: point.figures.steps_per_second,
+            earlier: point.earlier_speed(),
+        };
         figures += &figure(
             &format!("Speed by batch size: {first}"),
             ["environments", "steps a second"],
@@ -67,6 +85,21 @@ impl Sweep {
         figures
     }
 
+    fn best_table(&self) -> String {
+        let mut headings = [&HEADINGS[..CASE_COLUMNS], &["steps/s", "bottleneck"]].concat();
+        let rows = self.best().map(|point| point.cells_under(&headings));
+        let mut rows: Vec<_> = rows.collect();
+        if self.earlier.is_some() {
+            headings.extend(["the earlier run's best", "change"]);
+            for (row, point) in rows.iter_mut().zip(self.best()) {
+                let best = |(envs, speed)| format!("{} with {} envs", rate(speed), count(envs));
+                let cells = [point.earlier_best.map(best), point.over_earlier_best().map(gain)];
+                row.extend(cells.map(|cell| cell.unwrap_or("-".to_owned())));
+            }
+        }
+        table(&headings, rows.into_iter())
+    }
+
     fn stage_table(&self) -> String {
         let stages = self.best().take(1).flat_map(|point| point.figures.seconds.keys());
         let headings = HEADINGS[..CASE_COLUMNS].iter().copied().chain(stages.map(String::as_str));
@@ -80,16 +113,24 @@ impl Sweep {
     pub fn save_report(&self, path: &Path) -> crate::Result<()> {
         let runs: String =
             self.headline().lines().map(|run| format!("<p>{}", escape(run))).collect();
+        let summary: String =
+            self.summary().iter().map(|finding| format!("<li>{}", escape(finding))).collect();
+        let measured = self.points.iter().filter(|point| point.error.is_none());
         let page = format!(
             "<!doctype html><html lang=en><meta charset=utf-8>\
              <meta name=viewport content='width=device-width, initial-scale=1'>\
              <title>netsiege benchmark</title><style>{STYLE}</style>\
-             <h1>netsiege benchmark</h1><header>{runs}</header><div class=figures>{}</div>\
+             <h1>netsiege benchmark</h1><header>{runs}</header><ul id=summary>{summary}</ul>\
+             <div class=figures>{}</div>\
+             <h2>Each case at its best batch size</h2>{}\
              <h2>Microseconds of one step of the best batch, by stage</h2>{}\
-             <h2>Every point of this run</h2>{}",
+             <h2>The speed of every point</h2>{}\
+             <h2>What every point uses</h2>{}",
             self.figures(),
+            self.best_table(),
             self.stage_table(),
-            table(&HEADINGS, self.points.iter().map(Point::cells)),
+            columns(&["steps/s", "spread", "bottleneck", "note"], self.points.iter()),
+            columns(&HEADINGS[USE_COLUMNS], measured),
         );
         crate::host::output::replace(path, |out| writeln!(out, "{page}"))
     }

@@ -1,9 +1,5 @@
 // Joins the page's controls to the episode, the maps and the curves.
 
-function say(id, text) {
-  element(id).textContent = text;
-}
-
 const on = (target, event, handle) => target.addEventListener(event, handle, { passive: false });
 
 // Where the mouse last was over a map, so that its tooltip can follow the steps.
@@ -20,19 +16,38 @@ function drawTip() {
   tip.style.top = `${corner.top + hover.y + 12}px`;
 }
 
-function draw() {
-  const { compromised, alarms, present, total, reward = 0 } = frames[step];
-  const decoys = present > names.length ? `, with ${plural(present - names.length, "decoy")}` : "";
-  const mistakes = alarms ? `; ${plural(alarms, "false alarm")}` : "";
-  const seen = nodesWhere((_, node) => flagsOn(maps[1], node) & SEEN).length;
-  say("truth-count", `${count(compromised)} of ${count(present)} compromised${decoys}${mistakes}`);
-  say("sight-count", replay.visible & SEEN ? `${count(seen)} seen` : "compromises are hidden");
-  say("clock", `Step ${step} of ${last}`);
+function seenCount() {
+  const { seen } = frames[step];
+  if (!blueSeesRed) return "compromises are hidden";
+  if (maps[1].viewer < 0) return `${count(seen)} seen`;
+  const own = nodesWhere((_, node) => flagsOn(maps[1], node) & SEEN).length;
+  return `${count(own)} seen, of the team's ${count(seen)}`;
+}
+
+// The words keep the most room that they have needed, so that the maps below them seldom move.
+function tell() {
+  const story = element("story");
   say("attack", redsTurn());
   say("action", bluesTurn());
-  tellOfDefenders();
-  say("rewards-now", count(reward));
-  say("returns-now", count(total));
+  if (isTeam) fillList(element("defenders"), defenders, 7, defendersLine);
+  story.style.minHeight = `${story.offsetHeight}px`;
+}
+
+function draw() {
+  const { compromised, seen, alarms, isolated, present, total, reward = 0 } = frames[step];
+  const decoys = present > names.length ? `, with ${plural(present - names.length, "decoy")}` : "";
+  const truths = [
+    `${count(compromised)} of ${count(present)} compromised${decoys}`,
+    isolated && `${count(isolated)} isolated`,
+    alarms && plural(alarms, "false alarm"),
+  ];
+  say("truth-count", truths.filter(Boolean).join("; "));
+  say("sight-count", seenCount());
+  say("clock", `Step ${step} of ${last}`);
+  say("rewards-now", amount(reward));
+  say("returns-now", amount(total));
+  say("compromise-now", count(compromised) + (blueSeesRed ? `; seen (dashed) ${count(seen)}` : ""));
+  say("isolation-now", count(isolated));
   if (view.chosen >= 0) say("chosen-facts", factsOf(maps[0], view.chosen));
   element("scrubber").value = step;
   for (const map of maps) drawMap(map);
@@ -40,8 +55,13 @@ function draw() {
   drawTip();
 }
 
+// The kind of event that the last jump went to, until the step or the chosen node changes.
+let landing = null;
+
 function seek(to) {
   goTo(to);
+  landing = null;
+  tell();
   draw();
 }
 
@@ -69,29 +89,31 @@ function jump(to) {
   seek(to);
 }
 
-// The steps in which the chosen node is in one of the frames' lists.
-const stepsOf = (list) => [...frames.keys()].filter((at) => frames[at][list].includes(view.chosen));
+// The history of the chosen node.
+let events = [];
 
-function jumpToNext(list) {
-  const steps = stepsOf(list);
-  jump(steps.find((at) => at > step) ?? steps[0]);
+// The first press may stay in this step. Each further one goes on to the next time.
+function jumpToNext(kind) {
+  const steps = events.filter((event) => event.kind === kind).map(({ at }) => at);
+  jump(steps.find((at) => at > step || (at === step && landing !== kind)) ?? steps[0]);
+  landing = kind;
+}
+
+function eventsLine({ at, sentence }) {
+  const [item, button] = [document.createElement("li"), document.createElement("button")];
+  Object.assign(button, { className: "link", textContent: `Step ${at}: ${sentence}` });
+  on(button, "click", () => jump(at));
+  item.append(button);
+  return item;
 }
 
 function choose(node, otherwise = "") {
-  view.chosen = node;
+  [view.chosen, events, landing] = [node, node < 0 ? [] : historyOf(node), null];
   element("chosen").hidden = node < 0 && !otherwise;
   say("chosen-facts", otherwise);
-  element("fell").disabled = !stepsOf("taken").length;
-  element("noticed").disabled = !(replay.visible & SEEN && stepsOf("noticed").length);
-  element("history").replaceChildren();
-  for (const [at, sentence] of node < 0 ? [] : historyOf(node)) {
-    const [item, button] = [document.createElement("li"), document.createElement("button")];
-    button.textContent = `Step ${at}: ${sentence}`;
-    on(button, "click", () => jump(at));
-    item.append(button);
-    element("history").append(item);
-  }
-  if (node >= 0 && !element("history").firstChild) say("history", "Nothing happens to it.");
+  for (const id of ["fell", "noticed"]) element(id).disabled = !events.some((e) => e.kind === id);
+  fillList(element("history"), events, 6, eventsLine);
+  if (node >= 0 && !events.length) say("history", "Nothing happens to it.");
 }
 
 const middle = () => [maps[0].canvas.clientWidth / 2, maps[0].canvas.clientHeight / 2];
@@ -100,10 +122,25 @@ function pan(dx, dy) {
   if (view.zoom > 1) Object.assign(view, { x: view.x + dx, y: view.y + dy });
 }
 
+// Makes a change of the view, after which the chosen node is in the middle if it was in sight.
+function keepingChosen(change) {
+  const [node, [x, y]] = [view.chosen, middle()];
+  const inSight = isOn(maps[0], node) && Math.abs(xs[node] - x) < x && Math.abs(ys[node] - y) < y;
+  change();
+  if (inSight) centre(node);
+  redraw();
+}
+
+function centre(node) {
+  arrange();
+  placeDecoys();
+  pan(middle()[0] - xs[node], middle()[1] - ys[node]);
+}
+
 function search() {
   const typed = element("search").value.trim();
   const wanted = typed.toLowerCase();
-  const all = [...words.keys()].filter((node) => node < names.length || node >= firstSlot);
+  const all = [...Array(width).keys()].filter((node) => node < names.length || node >= firstSlot);
   const found = all.filter((node) => wanted && nameOf(node).toLowerCase().includes(wanted));
   const node =
     found.find((each) => labelOf(each) === typed) ??
@@ -114,11 +151,13 @@ function search() {
     ...found.slice(0, 20).map((each) => new Option(labelOf(each))),
   );
   choose(node, typed && `No node's name holds “${typed}”.`);
-  if (isOn(maps[0], node)) pan(middle()[0] - xs[node], middle()[1] - ys[node]);
+  if (isOn(maps[0], node)) centre(node);
   redraw();
 }
 
-function zoom(factor, point = middle()) {
+const zoom = (factor) => keepingChosen(() => zoomBy(factor, ...middle()));
+
+function zoomAt(factor, point) {
   zoomBy(factor, ...point);
   redraw();
 }
@@ -129,8 +168,9 @@ function press(event) {
   const [move, factor] = [view.zoom > 1 && moves[event.key], factors[event.key]];
   if (event.ctrlKey || event.metaKey || (!move && factor === undefined)) return;
   event.preventDefault();
-  if (move) pan(...move);
-  zoom(factor ?? 1);
+  if (!move) return zoom(factor);
+  pan(...move);
+  redraw();
 }
 
 // One pointer drags a map, and two pinch it. A press that barely moves chooses a node.
@@ -152,7 +192,7 @@ function listenTo(map) {
     const span = ([u, v]) => Math.max(1, Math.hypot(u - other[0], v - other[1]));
     pointers.set(event.pointerId, [x, y]);
     travelled += Math.hypot(x - from[0], y - from[1]);
-    if (other) return zoom(span([x, y]) / span(from), other);
+    if (other) return zoomAt(span([x, y]) / span(from), other);
     pan(x - from[0], y - from[1]);
     redraw();
   });
@@ -169,7 +209,7 @@ function listenTo(map) {
   on(canvas, "wheel", (event) => {
     if (view.zoom === 1 && event.deltaY >= 0) return;
     event.preventDefault();
-    zoom(event.deltaY < 0 ? 1.25 : 0.8, pointOf(event));
+    zoomAt(event.deltaY < 0 ? 1.25 : 0.8, pointOf(event));
   });
   on(canvas, "keydown", press);
 }
@@ -188,7 +228,7 @@ function start() {
     "zoom-in": () => zoom(1.5),
     "zoom-out": () => zoom(1 / 1.5),
     fit: () => zoom(0),
-    fell: () => jumpToNext("taken"),
+    fell: () => jumpToNext("fell"),
     noticed: () => jumpToNext("noticed"),
   };
   for (const [id, handle] of Object.entries(clicks)) on(element(id), "click", handle);
@@ -197,13 +237,22 @@ function start() {
     on(canvas, "click", (event) => jump(stepAt(canvas, event.offsetX)));
   on(element("scrubber"), "input", (event) => seek(+event.target.value));
   on(element("speed"), "change", () => play(!!timer));
-  on(element("layout"), "change", redraw);
+  on(element("layout"), "change", () => keepingChosen(arrange));
+  on(element("field"), "change", (event) => {
+    view.field = +event.target.value;
+    draw();
+  });
+  // Whoever opens a list wants to read it.
+  on(element("story"), "click", (event) => event.target.closest("button") && play(false));
   on(element("viewer"), "change", (event) => {
     maps[1].viewer = +event.target.value;
     draw();
   });
   on(element("search"), "input", search);
-  on(window, "resize", redraw);
+  on(window, "resize", () => {
+    element("story").style.minHeight = "";
+    keepingChosen(arrange);
+  });
   on(matchMedia("(prefers-color-scheme: dark)"), "change", restyle);
 
   const drawn = (replay.edges.length + replay.arrows.length) / 2;
@@ -211,11 +260,16 @@ function start() {
   document.title = replay.title;
   say("title", replay.title);
   say("subtitle", replay.subtitle + (drawn < replay.edge_count ? sample : ""));
+  say("rules", rulesOfTheGame());
   say("outcome", outcome());
   element("scrubber").max = last;
   element("layout").value = names.length > 2000 ? "grid" : "graph";
   listDefenders();
+  element("field").hidden = !fields.length;
+  element("field").prepend(...fields.map((name, field) => new Option(`Show ${name}`, field)));
+  element("field").value = view.field;
   goTo(0);
+  tell();
   restyle();
 }
 

@@ -6,18 +6,20 @@ const charts = [
   { canvas: element("returns"), lines: [["total", "blue", []]] },
   {
     canvas: element("compromise"),
-    lines: [
-      ["compromised", "unseen", []],
-      ["seen", "seen", [5, 3]],
-    ],
+    lines: [["compromised", "unseen", []], blueSeesRed && ["seen", "seen", [5, 3]]].filter(Boolean),
+    // Blue loses where the curve meets this level.
+    limit: replay.goal.share * names.length,
     leastSpacing: 1,
   },
 ];
+if (flagsMet & ISOLATED) {
+  charts.push({ canvas: element("isolation"), lines: [["isolated", "ink", []]], leastSpacing: 1 });
+} else element("isolation").parentElement.hidden = true;
 // The room around a plot for the numbers of its axes.
 const [LEFT, RIGHT, TOP, BOTTOM] = [46, 14, 8, 20];
 
 // Round numbers, about `wanted` intervals of them, from at most `low` to at least `high`.
-function ticksFor(low, high, wanted, leastSpacing = 0.01) {
+function ticksFor(low, high, wanted, leastSpacing = 1e-5) {
   const rough = Math.max((high - low) / wanted, leastSpacing);
   const power = 10 ** Math.floor(Math.log10(rough));
   const spacing = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
@@ -28,12 +30,14 @@ function ticksFor(low, high, wanted, leastSpacing = 0.01) {
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
-function drawChart({ canvas, lines, leastSpacing, skipsEnd }) {
+function drawChart({ canvas, lines, leastSpacing, skipsEnd, limit }) {
   const [context, w, h] = pen(canvas);
   const drawn = skipsEnd ? frames.slice(0, -1) : frames;
   const series = lines.map(([key]) => drawn.map((frame) => frame[key] ?? 0));
   const bound = (pick) => series.flat().reduce((a, b) => pick(a, b), 0);
-  const ticks = ticksFor(bound(Math.min), bound(Math.max), 4, leastSpacing);
+  // A limit that is far above the curves would flatten them.
+  const level = limit < 3 * bound(Math.max) ? limit : 0;
+  const ticks = ticksFor(bound(Math.min), Math.max(bound(Math.max), level), 4, leastSpacing);
   const [low, high] = [ticks[0], ticks.at(-1)];
   const xOf = (at) => LEFT + ((w - LEFT - RIGHT) * at) / (last || 1);
   const yOf = (value) => TOP + ((h - TOP - BOTTOM) * (high - value)) / (high - low);
@@ -58,6 +62,11 @@ function drawChart({ canvas, lines, leastSpacing, skipsEnd }) {
     context.stroke();
   }
   context.fillStyle = colours.ink;
+  if (level) {
+    context.fillRect(LEFT, Math.round(yOf(level)), w - LEFT - RIGHT, 1);
+    context.textAlign = "left";
+    context.fillText("blue loses", LEFT + 4, yOf(level) + 8);
+  }
   context.fillRect(xOf(step), TOP, 1, h - TOP - BOTTOM);
 }
 

@@ -1,7 +1,7 @@
 // The two maps of the network. They share a view, and differ in what they may show.
 
 const maps = [
-  { canvas: element("truth"), flags: ~0, links: true, vulnerability: true, isTruth: true },
+  { canvas: element("truth"), flags: telling, links: true, vulnerability: true, isTruth: true },
   {
     canvas: element("sight"),
     flags: replay.visible,
@@ -12,10 +12,13 @@ const maps = [
     viewer: -1,
   },
 ];
-const view = { zoom: 1, x: 0, y: 0, chosen: -1 };
+// `field` is the one of the user's own whose values the true map shows, or -1.
+const view = { zoom: 1, x: 0, y: 0, chosen: -1, field: fields.length ? 0 : -1 };
 const MOST_ZOOM = 500;
 // With more nodes than this in view, only those that matter most are named.
 const MOST_LABELS = 150;
+// So few edges are drawn afresh in each step, which lets those of an isolated node fade.
+const edgesFade = flagsMet & ISOLATED && replay.edges.length + replay.arrows.length <= 2 * 5000;
 
 // Where the nodes are on screen, and a picture of the edges. Both change only with the view.
 const [xs, ys] = [new Float32Array(width), new Float32Array(width)];
@@ -54,16 +57,19 @@ function arrowhead(context, a, b) {
   context.fill();
 }
 
-function drawEdges(context) {
+function drawEdges(context, isCut = () => false) {
   const { edges, arrows } = replay;
-  context.strokeStyle = colours.quiet;
-  context.fillStyle = colours.quiet;
-  context.globalAlpha = Math.min(0.7, (16 * view.zoom) / Math.sqrt(edges.length + arrows.length));
-  for (let at = 0; at < edges.length; at += 2) line(context, edges[at], edges[at + 1]);
-  for (let at = 0; at < arrows.length; at += 2) {
-    line(context, arrows[at], arrows[at + 1]);
-    arrowhead(context, arrows[at], arrows[at + 1]);
+  const opacity = Math.min(0.7, (10 * view.zoom) / Math.sqrt(edges.length + arrows.length));
+  Object.assign(context, { strokeStyle: colours.quiet, fillStyle: colours.quiet, lineWidth: 1 });
+  for (const ends of [edges, arrows]) {
+    for (let at = 0; at < ends.length; at += 2) {
+      const [a, b] = [ends[at], ends[at + 1]];
+      context.globalAlpha = isCut(a) || isCut(b) ? opacity / 6 : opacity;
+      line(context, a, b);
+      if (ends === arrows) arrowhead(context, a, b);
+    }
   }
+  context.globalAlpha = 1;
 }
 
 function arrange() {
@@ -82,7 +88,7 @@ function arrange() {
   const spacing = inGrid ? 0.43 * cell : Math.min(...sides) / 8 / Math.sqrt(names.length);
   radius = Math.max(0.8, Math.min(9, spacing * view.zoom));
   halo = inGrid ? 0.5 * cell * view.zoom : 2.2 * radius;
-  if (!inGrid) drawEdges(context);
+  if (!inGrid && !edgesFade) drawEdges(context);
 }
 
 // Keeps the point (x, y) of the screen still.
@@ -108,6 +114,9 @@ function placeDecoys() {
 const isOn = (map, node) =>
   node >= 0 && (words[node] & PRESENT) !== 0 && (node < firstSlot || map.links);
 
+const shownValue = (map, node) =>
+  map.isTruth && view.field >= 0 ? words[indexOfField(view.field, node)] : 0;
+
 // Names each node on a side that is free, and leaves out a name that fits nowhere.
 function drawLabels(context, w, h, map, nodes) {
   const inView = nodes.filter(
@@ -116,8 +125,9 @@ function drawLabels(context, w, h, map, nodes) {
   const special = inView.filter((node) => flagsOn(map, node) & (HIGH_VALUE | TARGET | ENTRY));
   const few = inView.length <= MOST_LABELS ? inView : [];
   const first = inView.filter((node) => node === view.chosen);
-  const marked = new Set([...first, ...special.slice(0, 20)]);
-  const named = new Set([...marked, ...few]);
+  const actedOn = frames[step].actions.map(({ node }) => node).filter((n) => inView.includes(n));
+  const marked = new Set([...first, ...actedOn, ...special.slice(0, 20)]);
+  const named = new Set([...marked, ...few.filter((node) => shownValue(map, node)), ...few]);
   const taken = few.map((node) => [xs[node] - radius, ys[node] - radius, 2 * radius, 2 * radius]);
   const isFree = ([x, y, wide, high]) =>
     x >= 0 &&
@@ -128,8 +138,8 @@ function drawLabels(context, w, h, map, nodes) {
   Object.assign(context, { fillStyle: colours.ink, strokeStyle: colours.paper, lineWidth: 3 });
   Object.assign(context, { textBaseline: "top", lineJoin: "round" });
   for (const node of named) {
-    const label = labelOf(node);
-    const text = label.length > 24 ? `${label.slice(0, 23)}…` : label;
+    const value = shownValue(map, node);
+    const text = shortened(labelOf(node), 24) + (value ? ` (${fields[view.field]} ${value})` : "");
     const gap = marked.has(node) ? 1.25 * around(radius) + 2 : radius + 3;
     const [wide, x, y] = [context.measureText(text).width + 2, xs[node], ys[node]];
     const sides = [
@@ -148,14 +158,15 @@ function drawLabels(context, w, h, map, nodes) {
 
 function drawMap(map) {
   const [context, w, h] = pen(map.canvas);
-  const paint = (painter, node) => painter(context, xs[node], ys[node], radius);
+  const paint = (painter, node, r = radius) => painter(context, xs[node], ys[node], r);
   const decoys = placeDecoys();
   const nodes = nodesWhere((word, node) => isOn(map, node) && !isHidden(map, word));
   // A grid has no room around its nodes, so there a zone tints the safe ones themselves.
   const inGrid = element("layout").value === "grid";
   if (replay.zoned && !inGrid) drawZones(context, nodes, xs, ys, halo);
   if (map.links) {
-    context.drawImage(backdrop, 0, 0, w, h);
+    if (edgesFade && !inGrid) drawEdges(context, (node) => flagsOn(map, node) & ISOLATED);
+    else context.drawImage(backdrop, 0, 0, w, h);
     for (const [node, a, b] of decoys.filter(([node]) => !isHidden(map, words[node]))) {
       [context.strokeStyle, context.lineWidth] = [colours.decoy, 1.5];
       line(context, a, b);
@@ -163,9 +174,12 @@ function drawMap(map) {
     }
   }
   for (const [label, test, painter] of symbols) {
-    for (const node of nodes) if (test(flagsOn(map, node))) paint(painter, node);
+    // Among many edges, the nodes that something has happened to must stand out.
+    const r = inGrid || label === "safe" ? radius : Math.max(radius, Math.min(3.2, 2 * radius));
+    for (const node of nodes) if (test(flagsOn(map, node))) paint(painter, node, r);
     if (replay.zoned && inGrid && label === "safe") drawZones(context, nodes, xs, ys, halo);
   }
+  for (const node of nodes) if (shownValue(map, node)) paint(markers["own field above 0"], node);
   const { red, actions, attack } = frames[step];
   if (map.isTruth && isOn(map, red)) paint(markers["red's position"], red);
   if (map.isTruth && isOn(map, attack?.victim)) paint(markers["red's target"], attack.victim);
@@ -193,6 +207,9 @@ function factsOf(map, node) {
   const facts = symbols.filter(([, test]) => test(flagsOn(map, node))).map(([label]) => label);
   if (!map.isTruth && facts[0] === "safe") facts[0] = "looks safe";
   if (map.vulnerability) facts.push(`vulnerability ${vulnerabilityOf(words[node])}`);
+  for (const [field, name] of map.isTruth ? fields.entries() : []) {
+    facts.push(`${name} ${words[indexOfField(field, node)]}`);
+  }
   if (replay.zoned) facts.push(`zone of defender ${defenderOf(words[node])}`);
   return `${nameOf(node)}: ${facts.join("; ")}`;
 }

@@ -13,11 +13,13 @@ const STYLE: &str = include_str!("replay.css");
 /// These run as one script, in which each may use what those before it declare.
 const SCRIPT: &str = concat!(
     include_str!("episode.js"),
+    include_str!("sentences.js"),
     include_str!("words.js"),
     include_str!("symbols.js"),
     include_str!("zones.js"),
     include_str!("maps.js"),
     include_str!("curves.js"),
+    include_str!("history.js"),
     include_str!("controls.js"),
 );
 /// Beyond this many, an even sample of the edges is drawn.
@@ -59,7 +61,8 @@ impl Replay {
             "zoned": self.is_zoned,
             "zone_names": network.zones(),
             "zones": self.is_zoned.then(|| zones.collect::<Vec<_>>()),
-            "alarms": self.has_alarms,
+            "fields": self.fields,
+            "goal": self.goal,
             "false_attacks": self.rules.blue.false_attacks,
             "ending": self.ending,
             "frames": self.updates,

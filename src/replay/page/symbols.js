@@ -89,23 +89,20 @@ const symbols = [
     has(HIGH_VALUE | TARGET),
     (c, x, y, r) => outline(c, x, y, around(r), "blue", { corners: 4, weight: 3 }),
   ],
+  ["false alarm", has(ALARM), (c, x, y, r) => rays(c, x, y, [0, Math.max(r + 2, 3)], "seen", 0.5)],
 ];
-if (replay.alarms) {
-  const saltire = (c, x, y, r) => rays(c, x, y, [0, Math.max(r + 2, 3)], "seen", 0.5);
-  symbols.push(["false alarm", has(ALARM), saltire]);
-}
 
 // Marks that come from the step, and not from a node's word.
 const markers = {
   decoy: (c, x, y, r) => outline(c, x, y, around(r) - 2, "decoy", { corners: 6 }),
   "red's position": (c, x, y, r) => outline(c, x, y, around(r), "seen", { corners: 5 }),
   "blue's action": (c, x, y, r) => outline(c, x, y, around(r) + 2, "blue", { weight: 3 }),
+  "red's target": (c, x, y, r) => rays(c, x, y, [around(r) - 3, around(r) + 5], "seen"),
+  "own field above 0": (c, x, y, r) => square(c, x + r, y - r, Math.max(0.6 * r, 2), "decoy"),
   chosen: (c, x, y, r) => outline(c, x, y, around(r) + 4, "ink", { dashes: [6, 4] }),
 };
-if (frames.some((frame) => frame.attack)) {
-  markers["red's target"] = (c, x, y, r) => rays(c, x, y, [around(r) - 3, around(r) + 5], "seen");
-}
 
+// It leaves out the marks that this episode never shows.
 function drawLegend() {
   element("legend").replaceChildren();
   const add = (label, paint, radius) => {
@@ -114,7 +111,15 @@ function drawLegend() {
     element("legend").append(item);
     paint(pen(canvas)[0], 12, 12, radius);
   };
-  for (const [at, [label, , paint]] of symbols.entries())
-    add(label, paint, at < 6 || at > 7 ? 7 : 3);
-  for (const [label, paint] of Object.entries(markers)) add(label, paint, 3);
+  for (const [at, [label, test, paint]] of symbols.entries()) {
+    if (at < 3 || test(flagsMet)) add(label, paint, test(ENTRY | TARGET) && at > 0 ? 3 : 7);
+  }
+  const isUnused = {
+    decoy: frames[last].present === names.length,
+    "red's position": frames.every(({ red }) => red < 0),
+    "red's target": !frames.some(({ attack }) => attack?.victim >= 0),
+    "own field above 0": !fields.length,
+    chosen: true,
+  };
+  for (const [label, paint] of Object.entries(markers)) if (!isUnused[label]) add(label, paint, 3);
 }

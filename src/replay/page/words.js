@@ -1,41 +1,36 @@
-// What happened, in sentences. They reach the page only as textContent, so names stay text.
+// What happened in the step that is shown, and in the whole episode, in words.
 
-const count = (number) => (+number.toFixed(2) + 0).toLocaleString("en");
-const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
-// A bare number in a sentence would read as a count.
-const nameOf = (node) => (/^\d+$/.test(labelOf(node)) ? `node ${labelOf(node)}` : labelOf(node));
-
-function listOf(nodes) {
-  const named = nodes.slice(0, nodes.length > 4 ? 3 : 4).map(nameOf);
-  if (nodes.length > 4) named.push(`${count(nodes.length - 3)} more`);
-  return new Intl.ListFormat("en-GB").format(named);
-}
+// An action of the user's own rules has only its name to go by.
+const playing = (kind, nodes) => told`plays ${kind} on ${nodes}`;
 
 // What a red that is an agent chose, and what else it gained.
 function agentsTurn({ kind, victim }, taken) {
-  if (victim >= 0) {
-    const name = nameOf(victim);
-    const result = taken.includes(victim) ? "takes it" : "fails";
-    const deed = kind === "zero_day" ? `spends a zero day on ${name}` : `attacks ${name}`;
-    const others = taken.filter((node) => node !== victim);
-    return `Red ${deed}, and ${result}.${others.length ? ` It spreads to ${listOf(others)}.` : ""}`;
-  }
-  const phrases = {
-    do_nothing: "does nothing",
-    move: "tries to move",
-    spread: "attacks all that it can reach",
-    random_infect: "attacks every safe node",
-  };
-  const gains = taken.length ? ` It takes ${listOf(taken)}.` : "";
-  return `Red ${phrases[kind]}.${gains}`;
+  const others = taken.filter((node) => node !== victim);
+  const spread = others.length && told`The infection spreads by itself to ${listOf(others)}.`;
+  const gains = others.length && told`It takes ${listOf(others)}.`;
+  const [name, falls] = [victim >= 0 && nameOf(victim), others.length < taken.length];
+  const result = falls ? "takes it" : "fails";
+  const phrases = new Map([
+    ["do_nothing", ["Red does nothing.", spread]],
+    ["move", ["Red tries to move.", spread]],
+    ["basic_attack", [`Red attacks ${name}, and ${result}.`, spread]],
+    ["zero_day", [`Red spends a zero day on ${name}, and ${result}.`, spread]],
+    ["spread", ["Red attacks all that it can reach.", gains]],
+    ["random_infect", ["Red attacks every safe node.", gains]],
+  ]);
+  const own = [told`Red ${playing(kind, name)}${falls ? ", and takes it" : ""}.`, spread];
+  return paragraph(...(phrases.get(kind) ?? own));
 }
 
 function redsTurn() {
-  const { taken, waited, zero_day: zeroDay, red, attack } = frames[step];
+  const { waited, zero_day: zeroDay, red, attack } = frames[step];
+  const taken = [...nodesThatGain(COMPROMISED), ...retakenIn(frames[step])];
   if (step === 0) {
     const entries = nodesWhere((word) => word & ENTRY);
-    const held = taken.length ? ` It starts with ${listOf(taken)}.` : "";
-    return `${entries.length ? `Red can enter at ${listOf(entries)}.` : "Red has no entry node."}${held}`;
+    return paragraph(
+      entries.length ? told`Red can enter at ${listOf(entries)}.` : "Red has no entry node.",
+      taken.length && told`It starts with ${listOf(taken)}.`,
+    );
   }
   if (waited) return "Red waits for the grace period to end.";
   // The state keeps only the failed attacks that blue detected.
@@ -44,45 +39,68 @@ function redsTurn() {
     (word, node) => word & ATTACKED && !fell.has(node) && node !== attack?.victim,
   );
   const gains = taken.length ? listOf(taken) : "no node";
-  const scripted = `Red ${zeroDay ? "spends a zero day, and " : ""}takes ${gains}.`;
-  const said = [attack ? agentsTurn(attack, taken) : scripted];
-  if (failed.length && replay.false_attacks) {
-    said.push(`Attacks show on ${listOf(failed)}, which failed or are false alarms.`);
-  } else if (failed.length) said.push(`It fails against ${listOf(failed)}.`);
-  if (red !== frames[step - 1].red) {
-    said.push(red < 0 ? "It is driven from its position." : `Its position is now ${nameOf(red)}.`);
+  const failures = replay.false_attacks
+    ? told`Attacks show on ${listOf(failed)}, which failed or are false alarms.`
+    : told`${failed.length > 1 ? "Attacks fail" : "An attack fails"} against ${listOf(failed)}.`;
+  return paragraph(
+    attack
+      ? agentsTurn(attack, taken)
+      : told`Red ${zeroDay ? "spends a zero day, and " : ""}takes ${gains}.`,
+    failed.length && failures,
+    red !== frames[step - 1].red &&
+      (red < 0 ? "Red is driven from its position." : `Red's position is now ${nameOf(red)}.`),
+  );
+}
+
+// What one or more actions did, which are of one kind and had one result.
+function phraseOf(actions, { decoys }) {
+  const [{ kind, node, cleaned, held }] = actions;
+  const nodes = [...new Set(actions.map((action) => action.node))];
+  const [name, many] = [node >= 0 && listOf(nodes), nodes.length > 1];
+  const times = actions.length > 1 ? ` ${count(actions.length)} times` : "";
+  const vain = held ? "but red stays" : `which ${many ? "were" : "was"} not compromised`;
+  const result = cleaned ? `which removes red from ${many ? "them" : "it"}` : vain;
+  const ends = () => listOf(decoys.slice(2 * (node - firstSlot)).slice(0, 2));
+  switch (kind) {
+    case "do_nothing":
+      return `does nothing${times}`;
+    case "scan":
+      return `scans${times}`;
+    case "reduce_vulnerability":
+      return told`reduces the vulnerability of ${name}`;
+    case "restore_node":
+      return told`restores ${name}, ${result}`;
+    case "make_node_safe":
+      return told`makes ${name} safe, ${result}`;
+    case "isolate_node":
+      return told`isolates ${name}`;
+    case "reconnect_node":
+      return told`reconnects ${name}`;
+    case "place_decoy":
+      return name ? told`places ${name} between ${ends()}` : "places a decoy, which another moves";
+    default:
+      return told`${playing(kind, name)}${cleaned ? `, ${result}` : ""}`;
   }
-  return said.join(" ");
 }
 
-function phraseOf({ kind, node, cleaned }, { decoys }) {
-  const name = node >= 0 ? nameOf(node) : "";
-  const result = cleaned ? "which removes red from it" : "which was not compromised";
-  const ends = decoys.slice(2 * (node - firstSlot)).slice(0, 2);
-  const phrases = {
-    do_nothing: () => "does nothing",
-    scan: () => "scans",
-    reduce_vulnerability: () => `reduces the vulnerability of ${name}`,
-    restore_node: () => `restores ${name}, ${result}`,
-    make_node_safe: () => `makes ${name} safe, ${result}`,
-    isolate_node: () => `isolates ${name}`,
-    reconnect_node: () => `reconnects ${name}`,
-    place_decoy: () =>
-      name ? `places ${name} between ${listOf(ends)}` : "places a decoy, which another moves",
-  };
-  return phrases[kind]();
-}
+const isTeam = replay.defenders > replay.actions_per_step;
 
-function bluesAction(frame, defender) {
-  const who = replay.defenders > replay.actions_per_step ? `Defender ${defender}` : "Blue";
-  return `${who} ${phraseOf(frame.actions[defender], frame)}.`;
-}
-
-function teamsAction(frame) {
-  if (replay.defenders === 1) return bluesAction(frame, 0);
-  const freed = frame.actions.filter(({ cleaned, node }) => cleaned && node >= 0);
-  const gains = freed.length ? listOf(freed.map(({ node }) => node)) : "no node";
-  return `Blue removes red from ${gains}.`;
+// A lone defender's actions of one kind make one sentence. Each of a team has a line of its own.
+function bluesActions(frame) {
+  if (isTeam) {
+    const freed = frame.actions.filter(({ cleaned, node }) => cleaned && node >= 0);
+    const gains = freed.length ? listOf(freed.map(({ node }) => node)) : "no node";
+    return told`Blue removes red from ${gains}.`;
+  }
+  const groups = new Map();
+  for (const action of frame.actions) {
+    const { kind, node, cleaned, held } = action;
+    const isCleaning = kind === "restore_node" || kind === "make_node_safe";
+    const key = [kind, cleaned, isCleaning && held, kind === "place_decoy" && node].join();
+    groups.set(key, [...(groups.get(key) ?? []), action]);
+  }
+  const sentence = (group, at) => told`${at ? "It" : "Blue"} ${phraseOf(group, frame)}.`;
+  return paragraph(...[...groups.values()].map(sentence));
 }
 
 const isLost = (at) => at === last && replay.ending && replay.ending.cause !== "survived";
@@ -90,46 +108,51 @@ const isLost = (at) => at === last && replay.ending && replay.ending.cause !== "
 function bluesTurn() {
   const frame = frames[step];
   if (step === 0) {
-    const prizes = nodesWhere((word) => word & (HIGH_VALUE | TARGET));
-    return prizes.length ? `Blue's high-value and target nodes: ${listOf(prizes)}.` : "";
+    const prizes = nodesWhere((word) => word & telling & (HIGH_VALUE | TARGET));
+    return prizes.length ? told`Blue's high-value and target nodes: ${listOf(prizes)}.` : "";
   }
-  const said = [isLost(step) ? "Blue has lost before it can act." : teamsAction(frame)];
-  if (replay.visible & SEEN && frame.noticed.length) {
-    said.push(`It now sees red on ${listOf(frame.noticed)}.`);
-  }
-  if (replay.visible & SEEN && frame.alarmed.length) {
-    said.push(`It gets a false alarm from ${listOf(frame.alarmed)}.`);
-  }
-  if (step === last && replay.ending?.cause === "survived") said.push("Blue has won.");
-  return `${said.join(" ")} It gets reward ${frame.reward.toFixed(2)}.`;
+  const [noticed, alarmed] = [nodesThatGain(SEEN, ALARM), nodesThatGain(ALARM)];
+  return paragraph(
+    isLost(step) ? "Blue has lost before it can act." : bluesActions(frame),
+    blueSeesRed && noticed.length && told`It now sees red on ${listOf(noticed)}.`,
+    blueSeesRed && alarmed.length && told`It gets a false alarm from ${listOf(alarmed)}.`,
+    step === last && replay.ending?.cause === "survived" && "Blue has won.",
+    `It gets reward ${amount(frame.reward)}.`,
+  );
+}
+
+function rulesOfTheGame() {
+  const { goal, actions_per_step: actions } = replay;
+  const losses = [
+    goal.share !== null && `holds ${count(100 * goal.share)}% of the nodes`,
+    goal.all_nodes && "holds every node",
+    goal.high_value && "takes a node of high value",
+    goal.target && "takes its target",
+    goal.own && "meets the loss condition of the game's own rules",
+  ].filter(Boolean);
+  const means = isTeam ? plural(replay.defenders, "defender") : plural(actions, "action");
+  return paragraph(
+    `Red attacks the network, and blue defends it with ${means}${isTeam ? "" : " a step"}.`,
+    `Blue wins if it lasts ${plural(goal.steps, "step")}.`,
+    losses.length && told`It loses if red ${joined(losses, "or")}.`,
+  );
 }
 
 function outcome() {
   const { compromised, present, total } = frames[last];
-  const { cause, nodes, limit, steps } = replay.ending ?? {};
+  const { cause, nodes } = replay.ending ?? {};
+  const { steps, share } = replay.goal;
   const held = `${count(compromised)} of ${plural(present, "node")}`;
-  const lost = `Blue lost in step ${count(last)}, because red`;
+  const lost = `Blue lost in step ${count(last)}, because`;
   const phrases = {
-    survived: () => `Blue won, because it lasted all ${plural(steps, "step")}. Red held ${held}`,
-    high_value: () => `${lost} took ${listOf(nodes)}, of high value`,
-    target: () => `${lost} took its target, ${listOf(nodes)}`,
-    all_nodes: () => `${lost} held every node`,
-    share: () => `${lost} held ${held}, and the limit is ${count(100 * limit)}%`,
+    survived: () =>
+      `Blue won, because it lasted all ${plural(steps, "step")}. At the end, red held ${held}`,
+    high_value: () => told`${lost} red took ${listOf(nodes)}, of high value`,
+    target: () => told`${lost} red took its target, ${listOf(nodes)}`,
+    all_nodes: () => `${lost} red held every node`,
+    share: () => `${lost} red held ${held}, and the limit is ${count(100 * share)}%`,
+    own: () => `${lost} the game's own rules say so`,
     unfinished: () => `The episode goes on after these ${plural(last, "step")}`,
   };
-  return `${phrases[cause ?? "unfinished"]()}. Blue's return is ${count(total)}.`;
-}
-
-// Each thing that happened to a node, as its step and a sentence.
-function historyOf(node) {
-  return frames.flatMap((frame, at) => {
-    const events = [
-      frame.attack?.victim === node && !frame.taken.includes(node) && "Red fails against it.",
-      frame.taken.includes(node) && (at ? "Red takes it." : "It starts compromised."),
-      replay.visible & SEEN && frame.noticed.includes(node) && "Blue sees that it is compromised.",
-      ...frame.actions.map((action, who) => action.node === node && bluesAction(frame, who)),
-      frame.alarmed.includes(node) && "It raises a false alarm.",
-    ];
-    return events.filter(Boolean).map((sentence) => [at, sentence]);
-  });
+  return told`${phrases[cause ?? "unfinished"]()}. Blue's return is ${amount(total)}.`;
 }

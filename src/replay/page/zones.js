@@ -1,6 +1,6 @@
 // Several defenders: their zones' colours and names, and the list of what each did.
 
-const defenders = [...Array(replay.defenders).keys()];
+const defenders = [...Array(isTeam ? replay.defenders : 1).keys()];
 // The golden angle keeps the hues of neighbouring numbers far apart.
 const zoneColour = (defender) => `hsl(${(210 + 137.5 * defender) % 360} 75% 52%)`;
 
@@ -11,10 +11,8 @@ for (const [node, zone] of (replay.zones ?? []).entries()) {
 }
 
 function defendersName(defender) {
-  if (replay.actions_per_step > 1) return "Blue";
   const zones = [...zoneNames[defender]];
-  if (zones.length > 2) zones.splice(1, zones.length, `${zones.length - 1} more`);
-  return `Defender ${defender}${zones.length ? ` (${zones.join(" and ")})` : ""}`;
+  return told`Defender ${defender}${zones.length ? told` (${someOf(zones, 1)})` : ""}`;
 }
 
 // One path for each zone, so that discs which overlap don't darken.
@@ -37,22 +35,18 @@ function drawZones(context, nodes, xs, ys, radius) {
 }
 
 function listDefenders() {
-  element("defenders").hidden = defenders.length < 2;
-  element("defenders").classList.toggle("few", defenders.length <= 4);
+  element("defenders").hidden = !isTeam;
   element("viewer").hidden = !replay.zoned;
-  for (const defender of defenders.length < 2 ? [] : defenders) {
-    const item = document.createElement("li");
-    if (replay.zoned) item.style.borderLeft = `10px solid ${zoneColour(defender)}`;
-    element("defenders").append(item);
-    element("viewer").append(new Option(defendersName(defender), defender));
+  for (const defender of replay.zoned ? defenders : []) {
+    element("viewer").append(new Option(plainly(defendersName(defender)), defender));
   }
 }
 
-function tellOfDefenders() {
-  const frame = frames[step];
-  for (const [defender, item] of [...element("defenders").children].entries()) {
-    const acts = step > 0 && !isLost(step);
-    const deed = acts ? ` ${phraseOf(frame.actions[defender], frame)}.` : "";
-    item.textContent = defendersName(defender) + deed;
-  }
+function defendersLine(defender) {
+  const [item, frame] = [document.createElement("li"), frames[step]];
+  const acts = step > 0 && !isLost(step);
+  if (replay.zoned) item.style.borderLeft = `10px solid ${zoneColour(defender)}`;
+  const deed = acts ? told` ${phraseOf([frame.actions[defender]], frame)}.` : "";
+  say(item, told`${defendersName(defender)}${deed}`);
+  return item;
 }
