@@ -6,7 +6,6 @@ import shutil
 import numpy as np
 import pytest
 from common import library, missing
-from PIL import Image
 
 PHONE = {"width": 380, "height": 760}
 LAPTOP = {"width": 1280, "height": 800}
@@ -86,7 +85,8 @@ def assert_fits_every_reader(open_page, path):
         page = open_page(path, size, scheme)
         assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
         assert not (boxes := cut_off(page, "Height")), boxes
-        lightness = np.median(Image.open(io.BytesIO(page.screenshot())).convert("L"))
+        screen = library("PIL.Image").open(io.BytesIO(page.screenshot()))
+        lightness = np.median(screen.convert("L"))
         assert (lightness < 128) == (scheme == "dark")
     assert not (boxes := cut_off(page, "Width")), boxes
     assert not (controls := out_of_reach(page)), controls
