@@ -137,6 +137,7 @@ const BY_LEAST_HOPS: u32 = 5u;
 const BY_HOPS: u32 = 6u;
 const BY_INVERSE_HOPS: u32 = 7u;
 const BY_CENTRALITY: u32 = 8u;
+const BY_NEARNESS: u32 = 9u;
 
 // ---- Where red's attacks come from
 
@@ -217,6 +218,10 @@ const ATTACK_ORIGIN: u32 = FROM_ANYWHERE;
 const SPREAD_ORIGIN: u32 = FROM_ANYWHERE;
 // How the scripted red weighs its candidates.
 const AIM: u32 = BY_NOTHING;
+// Whether hops are counted to the nearest high-value node, and not to the target node.
+const SEEKS_HIGH_VALUES: bool = false;
+// The fewest such hops that a drawn entry node has.
+const ENTRY_DISTANCE: u32 = 0u;
 
 // ---- This game's blue
 
@@ -401,6 +406,9 @@ const PACKS_CHUNKS: bool = false;
 const DENSE_ROWS: bool = true;
 // Whether a lane keeps a bit for each of its words, to skip those with nothing to do.
 const SKIPS_IDLE_WORDS: bool = false;
+// Whether the victims of an outbreak go through the work queue, and the lanes share out links.
+const QUEUES_OUTBREAKS: bool = false;
+const SHARES_WALKS: bool = false;
 // The quads of their observations that lanes which play alone pool at a time.
 const TILE: u32 = 1u;
 // Whether any graph draws its entry nodes at each reset, and does so by weight.
@@ -503,7 +511,7 @@ struct Launch {
     // The global index of the first environment, and how many there are. Back ends set these.
     first: u32,
     envs: u32,
-    // With 1, a reset derives new keys from `seed`. See also [`reseed::FROM_RECORD`].
+    // With 1, a reset derives new keys from `seed`. See also `reseed::FROM_RECORD`.
     reseed: u32,
     // 1. The compiler can't know that, so a loop of this length shows whether loops still run.
     one: u32,
@@ -582,6 +590,7 @@ struct Graph {
     // For the `ranked` layout: each node's degree, below the sum of its neighbours' degrees.
     standings: u32,
     // Three sets of the nodes with the highest degrees, by which a GPU shortens its search for those.
+    // Before them come a degree above all, and the least degree in each set.
     hubs: u32,
 }
 

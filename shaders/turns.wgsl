@@ -17,7 +17,8 @@ struct Earnings {
 // Every agent chooses from the same moment, before anything has moved.
 fn choose_actions() -> Choices {
     var choices = Choices();
-    for (var defender = 0u; defender < DEFENDERS; defender++) {
+    let has_chosen = choose_side_by_side();
+    for (var defender = 0u; defender < DEFENDERS && !has_chosen; defender++) {
         act_as(defender);
         choices.blue = choose_action();
         if launch.policy != POLICY_GIVEN && (DEFENDERS > 1u || launch.reports_actions != 0u) {
@@ -130,6 +131,7 @@ fn blue_turn(choices: Choices, lost: bool) -> Earnings {
         }
     }
     act_as(0u);
+    settle_exposure();
     earnings.by_mode = select(mean_of(sum, DEFENDERS), sum.xy, DEFENDERS == 1u);
     return earnings;
 }

@@ -64,3 +64,20 @@ fn choose_action() -> u32 {
     let constant = select(launch.constant_action, doing_nothing(), launch.policy == POLICY_IDLE);
     return select(constant, finely_below(rolls.xy, ACTIONS), launch.policy == POLICY_RANDOM);
 }
+
+// The caller's actions need no team, nor do valid ones from a list, so each lane can take one defender's.
+// Returns whether they did.
+fn choose_side_by_side() -> bool {
+    if DEFENDERS == 1u || FOCUS == 0u || (launch.policy != POLICY_GIVEN && launch.policy != POLICY_VALID) {
+        return false;
+    }
+    for (var defender = first_place(); defender < DEFENDERS; defender = next_place(defender)) {
+        act_as(defender);
+        if launch.policy == POLICY_GIVEN {
+            given_action(defender);
+        } else if HAS_DEFENDERS {
+            set_action(defender, random_valid());
+        }
+    }
+    return true;
+}

@@ -6,6 +6,7 @@ const QUEUE = 32u;
 var<private> team_in_workgroup: u32;
 var<private> queue_nodes: array<u32, QUEUE>;
 var<private> claims: u32;
+var<private> lane_value: vec2u;
 
 fn own(index: u32) -> u32 {
     return index;
@@ -41,6 +42,14 @@ fn team_sum(values: vec3u) -> vec3u {
 
 fn team_max(value: u32) -> u32 {
     return value;
+}
+
+fn show_to_team(place: u32, pair: vec2u) {
+    lane_value = pair;
+}
+
+fn shown_to_team(place: u32) -> vec2u {
+    return lane_value;
 }
 
 fn team_scan(value: vec2u) -> vec4u {

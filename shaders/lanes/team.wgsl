@@ -75,6 +75,15 @@ fn team_max(value: u32) -> u32 {
     return claimed();
 }
 
+// A pair of words that any lane can read after the next wait, until the next `team_scan`.
+fn show_to_team(place: u32, pair: vec2u) {
+    lane_values[own(place)] = pair;
+}
+
+fn shown_to_team(place: u32) -> vec2u {
+    return lane_values[own(place)];
+}
+
 // The two-word sum over the lanes before this one, then over all lanes.
 fn team_scan(value: vec2u) -> vec4u {
     sync();

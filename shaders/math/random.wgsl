@@ -57,6 +57,13 @@ fn compare_digit(state: vec3u, digits: u32) -> vec3u {
     return vec3u(state.x | (state.y & chance & ~digits), state.y & ~(chance ^ digits), state.z << 1u);
 }
 
+// The same with the digits of two chances. The first is for the rolls among `some`.
+fn compare_with_two(state: vec4u, some: u32, digits: u32) -> vec4u {
+    let both = bitcast<vec2u>(bitcast<vec2i>(state.zw) >> vec2u(31u));
+    let chance = (both.x & some) | (both.y & ~some);
+    return vec4u(state.x | (state.y & chance & ~digits), state.y & ~(chance ^ digits), state.zw << vec2u(1u));
+}
+
 // A number's place in an order that `salt` decides. No two numbers share a place.
 fn shuffled(number: u32, salt: u32) -> u32 {
     let mixed = (number + salt) * 0x7feb352du;

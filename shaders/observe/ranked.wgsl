@@ -33,26 +33,33 @@ fn observe_ranked_summary() {
     }
 }
 
+// `around` is the node's `shown_neighbours`.
+fn observe_place(place: u32, node: u32, around: vec3u) {
+    var parts = array(features(node, 0u), features(node, 1u), vec4u(), vec4u());
+    if node != NONE {
+        let degrees = shown_standing(node);
+        parts[2] = measures(node, around);
+        parts[3] = vec4u(
+            float_of_logarithm(degrees.x, 3u), float_of_logarithm(around.x - around.y, 3u),
+            float_of_logarithm(degrees.y, 4u), select(0u, FLOAT_ONE, around.z > 0u),
+        );
+    }
+    emit(4u + 4u * place, parts[0]);
+    emit(5u + 4u * place, parts[1]);
+    emit(6u + 4u * place, parts[2]);
+    emit(7u + 4u * place, parts[3]);
+}
+
 fn observe_body() {
     update_shown_hops();
-    mark_threatened();
-    observe_ranked_summary();
     fill_ranked_list();
-    for (var place = lane; place < FOCUS; place += TEAM) {
-        let node = focus_node(place);
-        var parts = array(features(node, 0u), features(node, 1u), vec4u(), vec4u());
-        if node != NONE {
-            let around = shown_neighbours(node);
-            let degrees = shown_standing(node);
-            parts[2] = measures(node, around);
-            parts[3] = vec4u(
-                float_of_logarithm(degrees.x, 3u), float_of_logarithm(around.x - around.y, 3u),
-                float_of_logarithm(degrees.y, 4u), select(0u, FLOAT_ONE, around.z > 0u),
-            );
+    observe_ranked_summary();
+    for (var first = 0u; first < FOCUS; first += TEAM) {
+        let place = first + lane;
+        let node = select(NONE, focus_node(min(place, FOCUS)), place < FOCUS);
+        let around = walk_shown_neighbours(node, false);
+        if place < FOCUS {
+            observe_place(place, node, around);
         }
-        emit(4u + 4u * place, parts[0]);
-        emit(5u + 4u * place, parts[1]);
-        emit(6u + 4u * place, parts[2]);
-        emit(7u + 4u * place, parts[3]);
     }
 }

@@ -15,158 +15,146 @@ const QUOTAS = vec4u(
     FOCUS,
 );
 
-// Where a team has more lanes than the graph has words, so many lanes share each word's nodes.
-const SHARERS = 1u << firstLeadingBit(clamp(TEAM / WORDS, 1u, 32u));
-
-struct Search {
-    salt: vec2u,
-    // The tier of hubs outside which no quiet node can be listed.
-    tier: u32,
-    // The spreading nodes whose keys are below this have no place yet.
-    unlisted_below: u32,
-}
-
-// A lane's eight best keys, the best first. A key of 0 means that there are no more.
-struct BestKeys {
-    first: vec4u,
-    second: vec4u,
-}
-
-// The nodes that lane number `item % SHARERS` takes of word `item / SHARERS`.
-fn share_of(item: u32) -> u32 {
-    return (NONE / (NONE >> (32u - SHARERS))) << (item % SHARERS);
-}
+// The tables have three tiers of hubs: the 64th, 16th and quarter of the nodes with the most neighbours.
+// They are numbered from 1, since tier 0 has no node. This one has all.
+const EVERY_NODE = 4u;
 
 fn quiet(w: u32) -> u32 {
     return present(w) & zone(w) & ~shown(SEEN, w) & ~shown(ISOLATED, w);
-}
-
-// Makes MARKED the neighbours of the seen nodes.
-fn mark_threatened() {
-    empty_plane(MARKED);
-    for (var item = lane; item < WORDS * SHARERS && SHOW_LINKS; item += TEAM) {
-        for (var rest = shown(SEEN, item / SHARERS) & share_of(item); rest != 0u; rest &= rest - 1u) {
-            mark_neighbours(MARKED, lowest(item / SHARERS, rest), OUTWARD, 0u, 1u);
-        }
-    }
-    sync();
-}
-
-// The tables have three tiers: the 64th, 16th and quarter of the nodes with the most neighbours. Tier 3
-// is every node.
-fn hub_word(tier: u32, w: u32) -> u32 {
-    if tier == 3u || !SHOW_LINKS {
-        return NONE;
-    }
-    return table_word(graph.hubs + tier * ((graph.nodes + 31u) / 32u), w);
-}
-
-// The smallest tier whose quiet nodes could fill the list.
-fn sufficient_hubs() -> u32 {
-    var counts = vec3u();
-    for (var w = lane; w < WORDS; w = next_word(w)) {
-        counts += countOneBits(vec3u(quiet(w)) & vec3u(hub_word(0u, w), hub_word(1u, w), hub_word(2u, w)));
-    }
-    return dot(vec3u(team_sum(counts) < vec3u(FOCUS)), vec3u(1u));
 }
 
 fn shown_standing(node: u32) -> vec2u {
     return select(vec2u(), standing(node), SHOW_LINKS);
 }
 
-fn with_key(best: BestKeys, key: u32) -> BestKeys {
-    return BestKeys(
-        max(best.first, min(vec4u(key), vec4u(NONE, best.first.xyz))),
-        max(best.second, min(vec4u(key), vec4u(best.first.w, best.second.xyz))),
-    );
-}
-
-// The best keys among this lane's nodes of a class, of those below `ceiling`.
-fn best_below(ceiling: u32, kind: u32, search: Search) -> BestKeys {
-    var best = BestKeys();
-    let seen_ceiling = min(ceiling, search.unlisted_below);
-    for (var item = lane; item < WORDS * SHARERS; item += TEAM) {
-        let w = item / SHARERS;
-        let seen = shown(SEEN, w);
-        let isolated = shown(ISOLATED, w);
-        let spreading = select(0u, seen & ~isolated, (kind == SPREADING || kind == REMAINING) && seen_ceiling != 0u);
-        for (var rest = spreading & share_of(item); rest != 0u; rest &= rest - 1u) {
-            let node = lowest(w, rest);
-            let key = key_of(against_spreading(node, shown_neighbours(node)).value, node, search.salt);
-            best = with_key(best, select(0u, key, key < seen_ceiling));
-        }
-        var others = select(isolated & select(seen, ~seen, kind == RECONNECTABLE), 0u, kind == SPREADING);
-        var threatened = 0u;
-        var attacked = 0u;
-        var entries = 0u;
-        let prizes = prized(w);
-        if kind == REMAINING {
-            threatened = word(MARKED, w);
-            attacked = shown(ATTACKED, w);
-            entries = shown(ENTRY, w);
-            others = quiet(w) & (threatened | attacked | entries | prizes | placed_decoys(w) | hub_word(search.tier, w));
-        }
-        for (var rest = others & share_of(item); rest != 0u; rest &= rest - 1u) {
-            let node = lowest(w, rest);
-            let signs = (vec4u(threatened, attacked, entries, prizes) & vec4u(bit(node))) != vec4u();
-            let value = max(shown_standing(node).x, 1u) * suspicion(signs.xyz) + select(0u, EXACTLY_RANKED, signs.w);
-            let key = key_of(value, node, search.salt);
-            if key > best.second.w && key < ceiling {
-                best = with_key(best, key);
-            }
-        }
+// Where red heads for the high-value nodes, all are of the last class, and the first only marks.
+fn class_members(kind: u32, w: u32) -> u32 {
+    if GUARDS_APPROACHES && kind != SPREADING {
+        return select(0u, present(w), kind == REMAINING);
     }
-    return best;
+    let seen = shown(SEEN, w);
+    let isolated = shown(ISOLATED, w);
+    return present(w) & zone(w) & select(~seen, seen, kind <= IN_QUARANTINE)
+        & select(isolated, ~isolated, kind == SPREADING || kind == REMAINING);
 }
 
-// The same where red heads for the high-value nodes. All nodes are then of the last class.
-fn best_approaches_below(ceiling: u32, salt: vec2u) -> BestKeys {
-    var best = BestKeys();
-    for (var node = lane; node < WIDTH; node += TEAM) {
-        if is_present(node) {
-            let key = key_of(max(against_intruder(node, has(MARKED, node)).value, 1u), node, salt);
-            if key > best.second.w && key < ceiling {
-                best = with_key(best, key);
-            }
-        }
+// What `suspicion` asks of the nodes of a word. Only the last class is ranked by it.
+fn signs_in(kind: u32, w: u32) -> vec3u {
+    if kind != REMAINING {
+        return vec3u();
     }
-    return best;
+    return vec3u(word(MARKED, w), shown(ATTACKED, w), shown(ENTRY, w));
 }
 
-// Each place goes to the best of the lanes' first choices. A lane that has given eight looks again.
-// Call `mark_threatened` first.
+// The key of each lane's node in its class, or 0 for NONE. The spreading nodes mark their neighbours.
+fn key_in_class(kind: u32, node: u32, salt: vec2u) -> u32 {
+    var value = 0u;
+    if kind == SPREADING {
+        let around = walk_shown_neighbours(node, true);
+        if node != NONE && !GUARDS_APPROACHES {
+            value = against_spreading(node, around).value;
+        }
+    } else if node != NONE && GUARDS_APPROACHES {
+        value = max(against_intruder(node, has(MARKED, node)).value, 1u);
+    } else if node != NONE {
+        let signs = (signs_in(kind, node / 32u) & vec3u(bit(node))) != vec3u();
+        value = max(shown_standing(node).x, 1u) * suspicion(signs) + select(0u, EXACTLY_RANKED, is_prized(node));
+    }
+    return key_of(value, node, salt);
+}
+
+fn hub_word(tier: u32, w: u32) -> u32 {
+    if tier == 0u || tier == EVERY_NODE {
+        return select(0u, NONE, tier == EVERY_NODE);
+    }
+    return table_word(graph.hubs + 4u + (tier - 1u) * ((graph.nodes + 31u) / 32u), w);
+}
+
+// The tiers outside which no node of a class can be listed, if it has no sign, one, or several.
+fn sufficient_tiers(kind: u32, list: Contest) -> vec3u {
+    if !SHOW_LINKS || GUARDS_APPROACHES || kind <= IN_QUARANTINE || (kind == RECONNECTABLE && env.isolated <= TEAM) {
+        return vec3u(EVERY_NODE);
+    }
+    // A tier is all the nodes that have at least this degree.
+    let degrees = table_quads[graph.hubs / 4u];
+    var least_listed = list.floor / PLACES;
+    if least_listed < degrees.y {
+        var counts = vec3u();
+        for (var w = lane; w < WORDS; w = next_word(w)) {
+            counts += countOneBits(vec3u(class_members(kind, w)) & vec3u(hub_word(1u, w), hub_word(2u, w), hub_word(3u, w)));
+        }
+        let sure = select(vec3u(), degrees.yzw, team_sum(counts) >= vec3u(list.room));
+        least_listed = max(max(least_listed, sure.x), max(sure.y, sure.z));
+    }
+    let one_sign = max(max(suspicion(vec3(true, false, false)), suspicion(vec3(false, true, false))), suspicion(vec3(false, false, true)));
+    let weights = vec3u(suspicion(vec3(false)), one_sign, suspicion(vec3(true)));
+    var tiers = vec3u();
+    for (var tier = 0u; tier < EVERY_NODE; tier++) {
+        tiers += vec3u((part_of(degrees, tier) - 1u) * weights >= vec3u(least_listed));
+    }
+    return tiers;
+}
+
+fn queue_contenders(kind: u32, tiers: vec3u) {
+    for (var w = start_pass(); w < WORDS; w = next_word(w)) {
+        var nodes = class_members(kind, w);
+        if tiers.x != EVERY_NODE {
+            let signs = signs_in(kind, w);
+            let several = (signs.x & signs.y) | (signs.z & (signs.x | signs.y));
+            let suspects = ((signs.x | signs.y | signs.z) & hub_word(tiers.y, w)) | (several & hub_word(tiers.z, w));
+            nodes &= hub_word(tiers.x, w) | suspects | prized(w) | placed_decoys(w);
+        }
+        enqueue(FRONTIER, w, nodes);
+    }
+}
+
+fn with_class(before: Contest, kind: u32, salt: vec2u) -> Contest {
+    var list = before;
+    queue_contenders(kind, sufficient_tiers(kind, list));
+    var queue = open_queue();
+    loop {
+        for (var first = 0u; first < queue.length; first = next_place(first)) {
+            let key = key_in_class(kind, queued_from(first, queue), salt);
+            list = with_offers(list, key, first + TEAM >= queue.length && !queue.has_backlog);
+        }
+        if !queue.has_backlog {
+            break;
+        }
+        refill_queue(FRONTIER, &queue);
+    }
+    return list;
+}
+
+// The places hold keys until all are filled. It leaves MARKED as the neighbours of the seen nodes.
 fn fill_ranked_list() {
-    var search = Search(ranking_salt(), sufficient_hubs(), NONE);
+    let salt = ranking_salt();
     let first_note = FOCUS_NOTES + actor * FOCUS;
     var length = 0u;
-    for (var kind = select(SPREADING, REMAINING, GUARDS_APPROACHES); kind <= REMAINING; kind++) {
-        let limit = min(length + part_of(QUOTAS, kind), FOCUS);
-        var best: BestKeys;
-        var last_given = NONE;
-        var left = 0u;
-        var key = NONE;
-        while length < limit && key != 0u {
-            if left == 0u {
-                if GUARDS_APPROACHES {
-                    best = best_approaches_below(last_given, search.salt);
-                } else {
-                    best = best_below(last_given, kind, search);
-                }
-                left = 8u;
-            }
-            key = team_max(best.first.x);
-            if key != 0u && key == best.first.x {
-                set_note(first_note + length, node_of(key, search.salt));
-                best = BestKeys(vec4u(best.first.yzw, best.second.x), vec4u(best.second.yzw, 0u));
-                last_given = key;
-                left--;
-            }
-            length += u32(key != 0u);
+    // The spreading nodes beyond their quota wait for the last class, behind all other contenders.
+    var waiting = 0u;
+    empty_plane(MARKED);
+    for (var kind = SPREADING; kind <= REMAINING; kind++) {
+        let room = min(select(part_of(QUOTAS, kind), FOCUS, kind == SPREADING), FOCUS - length);
+        let carried = select(0u, min(waiting, room), kind == REMAINING);
+        for (var place = lane; place < carried; place += TEAM) {
+            set_contender(place, contender(WAITING_AT + place));
+            set_note(first_note + length + place, contender(place));
         }
-        search.unlisted_below = select(search.unlisted_below, key, kind == SPREADING);
+        var list = contest_of(first_note + length, room, carried);
+        if room > 0u {
+            list = with_class(list, kind, salt);
+        }
+        if kind == SPREADING {
+            waiting = list.length - min(list.length, QUOTAS.x);
+            for (var place = lane; place < waiting; place += TEAM) {
+                set_contender(WAITING_AT + place, note(first_note + QUOTAS.x + place));
+            }
+        }
+        length += min(list.length, part_of(QUOTAS, kind));
+        sync();
     }
-    for (var place = length + lane; place < FOCUS; place += TEAM) {
-        set_note(first_note + place, NONE);
+    for (var place = lane; place < FOCUS; place += TEAM) {
+        set_note(first_note + place, select(NONE, node_of(note(first_note + place), salt), place < length));
     }
     sync();
 }

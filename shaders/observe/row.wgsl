@@ -1,6 +1,16 @@
 // A whole row: each defender's view, then red's. A defender's has a body, which the layout's own
 // file writes, and the small arrays that follow it.
 
+const MASKS_BY_PLACE = FOCUS > 0u && WRITERS > 1u && KINDS_A_NODE > 0u && FOCUS <= QUEUE;
+
+fn set_place_mask(place: u32, valid: u32) {
+    queue_nodes[own(place)] = valid;
+}
+
+fn place_mask(place: u32) -> u32 {
+    return queued(place);
+}
+
 fn shown_decoy(slot: u32) -> vec2u {
     if SHOW_LINKS && slot < env.placed && is_own(NODES + slot) {
         return vec2u(decoy_edge(slot).low, decoy_edge(slot).high);
@@ -12,7 +22,39 @@ fn listed(index: u32) -> u32 {
     return select(NONE, focus_node(min(index, FOCUS)), index < FOCUS);
 }
 
+// A lane for each place works out its few actions, and leaves them to the lanes that write them.
+fn observe_mask_by_place() {
+    const KINDS = max(KINDS_A_NODE, 1u);
+    sync();
+    for (var place = lane; place < FOCUS; place += TEAM) {
+        var valid = 0u;
+        for (var index = 0u; index < KINDS_A_NODE; index++) {
+            valid |= u32(is_valid(PLAIN_ACTIONS + place * KINDS_A_NODE + index)) << index;
+        }
+        set_place_mask(place, valid);
+    }
+    var plain = 0u;
+    for (var number = 0u; number < PLAIN_ACTIONS; number++) {
+        plain |= u32(is_valid(number)) << number;
+    }
+    sync();
+    for (var at = lane; at < VIEW_QUADS - MASK_AT; at += TEAM) {
+        var valid = select(0u, plain, at == 0u);
+        let first = (max(16u * at, PLAIN_ACTIONS) - PLAIN_ACTIONS) / KINDS;
+        for (var turn = 0u; turn <= (14u + KINDS) / KINDS; turn++) {
+            let bits = select(0u, place_mask(min(first + turn, max(FOCUS, 1u) - 1u)), first + turn < FOCUS);
+            valid |= (bits << min(PLAIN_ACTIONS + (first + turn) * KINDS + 8u - 16u * at, 31u)) >> 8u;
+        }
+        emit(MASK_AT + at, spread_bits(valid, 0u));
+    }
+    sync();
+}
+
 fn observe_mask() {
+    if MASKS_BY_PLACE {
+        observe_mask_by_place();
+        return;
+    }
     for (var at = writer(); at < VIEW_QUADS - MASK_AT; at += WRITERS) {
         var valid = 0u;
         for (var index = 0u; index < 16u; index++) {

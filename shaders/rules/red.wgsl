@@ -22,7 +22,7 @@ fn source_of_attack(victim: u32) -> u32 {
         return NONE;
     }
     if ATTACK_ORIGIN == FROM_ANYWHERE {
-        return source_of(victim);
+        return agreed_source_of(victim);
     }
     return env.location;
 }

@@ -76,6 +76,25 @@ fn shown_neighbours(node: u32) -> vec3u {
     return counts;
 }
 
+// `shown_neighbours` of each lane's node, or of NONE, in one walk. If `marks`, they become MARKED.
+fn walk_shown_neighbours(node: u32, marks: bool) -> vec3u {
+    let walk = start_walk(neighbours_if_any(select(NONE, node, SHOW_LINKS), OUTWARD), false);
+    for (var step = first_step(); step < walk.steps; step = next_step(step)) {
+        var piece = piece_at(walk, step);
+        var counts = vec4u();
+        for (var turn = 0u; turn < LINKS_A_PIECE; turn++) {
+            let w = piece.links[turn].w;
+            let nodes = piece.links[turn].mask & ~(isolated_word(w) & select(NONE, zone(w), ZONED_SUMMARIES));
+            counts += countOneBits(vec4u(nodes, nodes & shown(SEEN, w), nodes & prized(w), 0u));
+            if marks {
+                raise(MARKED, w, nodes);
+            }
+        }
+        add_for(piece.owner, counts);
+    }
+    return walked_sums().xyz;
+}
+
 // The nodes whose vulnerability, number of neighbours and marks red sees. Call `find_candidates` first.
 fn known_to_red(w: u32) -> u32 {
     if RED_SEES_NETWORK {

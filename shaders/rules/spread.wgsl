@@ -3,6 +3,9 @@
 
 // The safe nodes that natural spread attacks: exposed ones by one chance, and the rest by another.
 fn reached_naturally(w: u32, exposed: u32) -> u32 {
+    if SPREADS_NEARBY && SPREADS_REMOTELY {
+        return roll_word_by_two(FOR_REACH, w, safe(w), exposed, vec2u(numbers.exposed_chance, numbers.remote_chance));
+    }
     var victims = roll_word(FOR_REACH, w, safe(w) & ~exposed, numbers.remote_chance);
     if SPREADS_NEARBY {
         victims |= roll_word(FOR_REACH, w, safe(w) & exposed, numbers.exposed_chance);
@@ -38,7 +41,35 @@ fn attack_the_queued() {
     count_tallies();
 }
 
+fn spread_through_the_queue() {
+    for (var w = start_pass(); w < WORDS; w = next_word(w)) {
+        put(MARKED, w, 0u);
+        enqueue(FRONTIER, w, reached_naturally(w, word(EXPOSED, w)));
+    }
+    var queue = open_queue();
+    loop {
+        for (var first = 0u; first < queue.length; first = next_place(first)) {
+            let victim = queued_from(first, queue);
+            let row = neighbours_if_any(victim, INWARD);
+            var result = Attack();
+            if victim != NONE {
+                result = attack(FOR_NATURAL, victim, NONE, ordinary_skill());
+            }
+            note_queued_attack(victim, row, result);
+        }
+        if !queue.has_backlog {
+            break;
+        }
+        refill_queue(FRONTIER, &queue);
+    }
+    settle_queued_attacks();
+}
+
 fn spread_naturally() {
+    if SPREADS_NEARBY && QUEUES_OUTBREAKS {
+        spread_through_the_queue();
+        return;
+    }
     // Attacks on remote nodes have no source, so it does no harm to apply them one by one.
     const ONE_BY_ONE = QUEUES_ATTACKS && !SPREADS_NEARBY;
     let busy = start_pass_over_safe(SPREADS_NEARBY, SPREADS_REMOTELY);

@@ -36,6 +36,18 @@ fn roll_word(purpose: u32, w: u32, wanted: u32, chance: u32) -> u32 {
     return state.x;
 }
 
+// `roll_word` with one chance for the wanted nodes among `some`, and another for the rest.
+fn roll_word_by_two(purpose: u32, w: u32, wanted: u32, some: u32, chances: vec2u) -> u32 {
+    let certain = wanted & (select(0u, some, chances.x == CERTAIN) | select(0u, ~some, chances.y == CERTAIN));
+    var state = vec4u(certain, wanted & ~certain, chances << vec2u(1u));
+    for (var round = 0u; state.y != 0u && (state.z | state.w) != 0u; round++) {
+        let digits = draw(purpose, w, round);
+        state = compare_with_two(compare_with_two(state, some, digits.x), some, digits.y);
+        state = compare_with_two(compare_with_two(state, some, digits.z), some, digits.w);
+    }
+    return state.x;
+}
+
 // A base vulnerability between the graph's bounds.
 fn random_base(roll: u32) -> u32 {
     let first = (graph.lower + 99u) / 100u;

@@ -142,6 +142,21 @@ fn source_of(node: u32) -> u32 {
     return source;
 }
 
+// The same for a node that all lanes agree on.
+fn agreed_source_of(node: u32) -> u32 {
+    if !SHARES_WALKS {
+        return source_of(node);
+    }
+    let row = neighbours(node, INWARD);
+    var after_source = 0u;
+    for (var index = lane; index < row.length; index += TEAM) {
+        let found = link(row, index);
+        let sources = found.mask & word(COMPROMISED, found.w);
+        after_source = select(after_source, found.w * 32u + firstLeadingBit(sources) + 1u, sources != 0u);
+    }
+    return team_max(after_source) - 1u;
+}
+
 // Adds a row's nodes to a plane, taking every `stride`th link from `first` on.
 fn mark_row(plane: u32, row: Row, first: u32, stride: u32) {
     for (var index = first; index < row.length; index += stride) {
@@ -170,8 +185,18 @@ fn compromised_neighbour(node: u32, roll: u32) -> u32 {
     return picked;
 }
 
+// All lanes agree on both nodes.
 fn is_neighbour(node: u32, other: u32) -> bool {
-    return (neighbours_in(node, other / 32u) & bit(other)) != 0u;
+    if !SHARES_WALKS {
+        return (neighbours_in(node, other / 32u) & bit(other)) != 0u;
+    }
+    let row = neighbours(node, OUTWARD);
+    var hits = 0u;
+    for (var index = lane; index < row.length; index += TEAM) {
+        let found = link(row, index);
+        hits |= found.mask & bit_in(found.w, other);
+    }
+    return team_max(hits) != 0u;
 }
 
 // Makes MARKED the neighbours of a node. NONE has no neighbours.

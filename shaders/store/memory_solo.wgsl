@@ -3,6 +3,7 @@
 // Planes are cached only if they have at most four words, and are then in registers.
 var<private> cache: array<vec4u, max(CACHED_COUNT, 1u)>;
 var<private> notes: array<u32, NOTES + 1u>;
+var<private> contenders: array<u32, CONTENDERS>;
 var<private> short_row: array<vec4u, select(1u, ROW_QUADS, TILE == 1u)>;
 
 // An odd pitch keeps the lanes on different banks of workgroup memory.

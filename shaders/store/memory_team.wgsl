@@ -10,6 +10,7 @@
 
 var<workgroup> cache: array<atomic<u32>, TEAMS * max(CACHED_COUNT * WORDS, 1u)>;
 var<workgroup> notes: array<u32, TEAMS * (NOTES + 1u)>;
+var<workgroup> contenders: array<u32, TEAMS * CONTENDERS>;
 
 fn in_cache(plane: u32, w: u32) -> u32 {
     return own(place_in_cache(plane) * WORDS + w);

@@ -33,9 +33,13 @@ fn given_action(seat: u32) -> u32 {
     return number;
 }
 
+fn set_action(seat: u32, number: u32) {
+    actions[env_index * SEATS + seat] = number;
+}
+
 fn report_action(seat: u32, number: u32) {
     if is_leader() {
-        actions[env_index * SEATS + seat] = number;
+        set_action(seat, number);
     }
 }
 

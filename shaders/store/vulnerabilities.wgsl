@@ -4,6 +4,8 @@
 // whole chunk. On a large graph those lie side by side, in the order of their first edits, since
 // memory is slow to give scattered ones. A map then has each chunk's place, plus 1.
 
+const SHOWS_BYTES = OBSERVATION == 0u || (ATTACKER == ATTACKER_AGENT && RED_IS_PACKED);
+
 fn vulnerability(node: u32) -> u32 {
     var pair: u32;
     if has(EDITED, node) {
@@ -19,7 +21,7 @@ fn byte_of(units: u32) -> u32 {
 }
 
 fn packs_chunks() -> bool {
-    return PACKS_CHUNKS && graph.redraw_vulnerabilities == 0u;
+    return PACKS_CHUNKS && SHOWS_BYTES && graph.redraw_vulnerabilities == 0u;
 }
 
 // The chunk's place among the record's bytes plus 1, or 0 if the graph's are right.
@@ -90,10 +92,13 @@ fn summed_vulnerabilities() -> vec3u {
 
 fn set_vulnerability(node: u32, old: u32, value: u32) {
     let chunk = node / 16u;
-    let before = chunk_place(chunk);
+    let before = select(0u, chunk_place(chunk), SHOWS_BYTES);
     // Only the leader needs these, but asked for here they arrive during the wait.
     let pair = recorded(OWN_AT + node / 2u);
-    let bytes = bytes_of(chunk, before);
+    var bytes: vec4u;
+    if SHOWS_BYTES {
+        bytes = bytes_of(chunk, before);
+    }
     var place = chunk + 1u;
     if packs_chunks() {
         env.packed_chunks += u32(before == 0u);
@@ -106,7 +111,9 @@ fn set_vulnerability(node: u32, old: u32, value: u32) {
             record(MAP_AT + chunk / 2u, with_field(recorded(MAP_AT + chunk / 2u), 16u, chunk, place));
         }
         record(OWN_AT + node / 2u, with_field(pair, 16u, node, value));
-        record_quad(BYTES_AT / 4u - 1u + place, with_part(bytes, part, with_field(part_of(bytes, part), 8u, node, byte_of(value))));
+        if SHOWS_BYTES {
+            record_quad(BYTES_AT / 4u - 1u + place, with_part(bytes, part, with_field(part_of(bytes, part), 8u, node, byte_of(value))));
+        }
         raise(EDITED, node / 32u, bit(node));
         // A defender changes only the nodes of its own zone.
         if ZONED_SUMMARIES && node < NODES {
@@ -146,14 +153,19 @@ fn redraw_vulnerabilities() {
     var sum = 0u;
     for (var chunk = lane; chunk * 16u < graph.nodes; chunk += TEAM) {
         var bytes = vec4u();
+        var pairs = vec4u();
         for (var quad = 4u * chunk; quad < 4u * chunk + 4u; quad++) {
             let bases = select(vec4u(), drawn_bases(quad), 4u * quad + vec4u(0u, 1u, 2u, 3u) < vec4u(graph.nodes));
-            record(OWN_AT + 2u * quad, bases.x | (bases.y << 16u));
-            record(OWN_AT + 2u * quad + 1u, bases.z | (bases.w << 16u));
+            pairs = vec4u(pairs.zw, bases.xz | (bases.yw << vec2u(16u)));
+            if quad % 2u == 1u {
+                record_quad(OWN_AT / 4u + quad / 2u, pairs);
+            }
             bytes = vec4u(bytes.yzw, byte_of(bases.x) | (byte_of(bases.y) << 8u) | (byte_of(bases.z) << 16u) | (byte_of(bases.w) << 24u));
             sum += bases.x + bases.y + bases.z + bases.w;
         }
-        record_quad(BYTES_AT / 4u + chunk, bytes);
+        if SHOWS_BYTES {
+            record_quad(BYTES_AT / 4u + chunk, bytes);
+        }
     }
     let halves = team_sum(vec3u(sum & 0xffffu, sum >> 16u, 0u));
     env.vulnerability_sum = add(multiply(halves.y, 0x10000u), vec2u(halves.x, 0u));

@@ -36,6 +36,9 @@ shared_struct! {
         dense_rows: bool,
         /// Whether a lane keeps a bit for each of its words, to skip those with nothing to do.
         skips_idle_words: bool,
+        /// Whether the victims of an outbreak go through the work queue, and the lanes share out links.
+        queues_outbreaks: bool,
+        shares_walks: bool,
         /// The quads of their observations that lanes which play alone pool at a time.
         tile: u32,
         /// Whether any graph draws its entry nodes at each reset, and does so by weight.
@@ -69,6 +72,12 @@ pub(super) fn write(
         packs_chunks: variant.in_place && variant.team >= 32 && layout.chunks <= u16::MAX.into(),
         dense_rows: layout.nodes <= DENSE_NODES,
         skips_idle_words: (2..=32).contains(&layout.words.div_ceil(variant.team)) && !in_registers,
+        queues_outbreaks: variant.team > 1 && layout.is_ranked,
+        shares_walks: variant.team > 1
+            && layout.is_ranked
+            && layout.nodes > DENSE_NODES
+            && !game.blue.decoys
+            && variant.team * layout.words < 1 << 23,
         tile: if layout.row_quads <= 6 { 1 } else { 2 },
         draws_entries: graphs.iter().any(|graph| graph.entry_draws > 0),
         weighs_entries: graphs.iter().any(|graph| graph.entry_weights != NONE),

@@ -31,7 +31,7 @@ pub(super) fn files(variant: Variant, observation: Observation) -> Vec<File> {
         files!("store/buffers"),
         if solo { files!("store/memory_solo") } else { files!("store/memory_team") },
         files!("store/header" "store/draws" "store/numbers" "store/planes"),
-        files!("store/nodes" "store/zones" "store/graph"),
+        files!("store/nodes" "store/zones" "store/graph" "store/walk"),
         files!("store/vulnerabilities" "store/backlog" "store/distances" "store/furthest"),
         files!("store/groups" "store/pick" "store/ranking" "store/tallies" "store/changes"),
         files!("store/episode" "store/record" "store/results"),
@@ -49,7 +49,7 @@ pub(super) fn files(variant: Variant, observation: Observation) -> Vec<File> {
                 files!("observe/features" "observe/summary" "observe/urgent" "observe/focus_list" "observe/focus")
             }
             Observation::Ranked(_) => {
-                files!("observe/features" "observe/summary" "observe/ranked_list" "observe/ranked")
+                files!("observe/features" "observe/summary" "observe/contest" "observe/ranked_list" "observe/ranked")
             }
             Observation::Bits(_) => files!("observe/bits"),
         },

@@ -166,13 +166,18 @@ fn only_lanes_has_barriers_and_rules_know_nothing_of_lanes() {
 fn the_twin_has_each_rules_functions_in_the_same_order() {
     // These do in WGSL what Rust has operators for.
     const BUILT_INTO_RUST: [&str; 3] = ["is_kind", "less", "when"];
-    // This only shares out the work of `attack_naturally` between lanes, and the twin has none.
-    const FOR_LANES: &str = "attack_the_queued";
+    // These only share out another function's work between lanes, and the twin has none.
+    const FOR_LANES: [&str; 4] = [
+        "attack_the_queued",
+        "spread_through_the_queue",
+        "walk_shown_neighbours",
+        "choose_side_by_side",
+    ];
     let functions = |text: &str| -> Vec<String> {
         let names = identifiers(text);
         let declared = names.windows(2).filter(|pair| pair[0] == "fn").map(|pair| pair[1]);
         let mirrored =
-            declared.filter(|name| !BUILT_INTO_RUST.contains(name) && *name != FOR_LANES);
+            declared.filter(|name| !BUILT_INTO_RUST.contains(name) && !FOR_LANES.contains(name));
         mirrored.map(String::from).collect()
     };
     for file in all_files() {
@@ -183,10 +188,9 @@ fn the_twin_has_each_rules_functions_in_the_same_order() {
             theirs.retain(|name| ours.contains(name));
             assert_eq!(ours, theirs, "{}", file.path);
         } else if file.path.starts_with("observe")
-            && !file.path.contains("focus_list")
-            && !file.path.ends_with("urgent")
+            && !["focus_list", "urgent", "contest"].iter().any(|name| file.path.ends_with(name))
         {
-            // Those two only share out the work of the twin's `fill_focus_list`.
+            // Those three only share out the work of filling a list.
             assert!(twin.exists(), "{} has no twin", file.path);
         }
     }

@@ -82,6 +82,7 @@ shared_struct! {
         /// For the `ranked` layout: each node's degree, below the sum of its neighbours' degrees.
         standings: u32,
         /// Three sets of the nodes with the highest degrees, by which a GPU shortens its search for those.
+        /// Before them come a degree above all, and the least degree in each set.
         hubs: u32,
     }
 }
@@ -261,7 +262,11 @@ impl Tables {
         }));
         let ranked: Vec<_> =
             degrees.iter().map(|&degree| degree.clamp(1, EXACTLY_RANKED)).collect();
-        let hubs = self.push(tiers(&ranked).flat_map(|tier| set_of(tier, nodes.div_ceil(32))));
+        let sets: Vec<_> = tiers(&ranked).collect();
+        let least = sets.iter().filter_map(|set| set.iter().map(|&at| ranked[at as usize]).min());
+        let beyond_all = degrees.iter().fold(1, |most, &degree| degree.max(most)) + 1;
+        let members = sets.iter().flat_map(|set| set_of(set.iter().copied(), nodes.div_ceil(32)));
+        let hubs = self.push([beyond_all].into_iter().chain(least).chain(members));
         if let Some(graph) = self.graphs.last_mut() {
             (graph.standings, graph.hubs) = (standings, hubs);
         }
