@@ -19,6 +19,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import assessing
 import cases
 import learners
 import race
@@ -36,6 +37,7 @@ SECTIONS: dict[str, Callable[[Bench], Cases]] = {
     "recording": recording.kinds,
     "policies": training.playing,
     "training": training.runs,
+    "assess": assessing.plans,
 }
 
 

@@ -55,6 +55,33 @@ const VISITED: u32 = 14u;
 // Has raised a false alarm. Only the records of games with such alarms have this plane.
 const ALARM: u32 = 15u;
 
+// ---- Red's trail and traffic
+
+// A trail's notes. The environment draws as the one whose global index is its own XOR the first.
+const TRAIL_DRAWS: u32 = 0u;
+const TRAIL_ROLE: u32 = 1u;
+// The most nodes that red held at once. After a win, the hops that red had left lie above them.
+const TRAIL_CLOSEST: u32 = 2u;
+const TRAIL_NOTES: u32 = 3u;
+const HOPS_SHIFT: u32 = 24u;
+// So many hops stand for any more, and for no way at all.
+const OUT_OF_REACH: u32 = 12u;
+// The roles beside 0, which only plays: adding to the traffic too, and taking no part.
+const IS_COUNTED: u32 = 1u;
+const SITS_OUT: u32 = 2u;
+// A node's counters: its falls, the sum of their steps, those from no neighbour, and its blame.
+const NODE_FALLS: u32 = 0u;
+const NODE_STEPS: u32 = 1u;
+const NODE_FROM_OUTSIDE: u32 = 2u;
+const NODE_BLAME: u32 = 3u;
+const NODE_COUNTERS: u32 = 4u;
+// An arc's: the falls that came by it, and its blame.
+const ARC_CROSSINGS: u32 = 0u;
+const ARC_BLAME: u32 = 1u;
+const ARC_COUNTERS: u32 = 2u;
+// What a loss adds to the blame of each node and arc on its route, if it has only one.
+const FULL_BLAME: u32 = 256u;
+
 // ---- The purposes of draws
 
 const FOR_GRAPH: u32 = 0u;
@@ -77,6 +104,7 @@ const FOR_WAVE: u32 = 16u;
 const FOR_ALARM: u32 = 17u;
 const FOR_FALSE_ATTACK: u32 = 18u;
 const FOR_SETTING: u32 = 19u;
+const FOR_TRAIL: u32 = 20u;
 
 // ---- The kinds of blue's actions
 
@@ -172,6 +200,8 @@ const JOB_RESET_SOME: u32 = 2u;
 const JOB_OBSERVE: u32 = 3u;
 // Chooses an action, and does not play it.
 const JOB_CHOOSE: u32 = 4u;
+// Where red's trail is followed: trades each record's word `constant_action` for its first action.
+const JOB_SWAP: u32 = 5u;
 
 // ---- Where a reset takes its seed from
 
@@ -336,7 +366,17 @@ const OWN_AT: u32 = 48u;
 const BYTES_AT: u32 = 64u;
 const WORK_AT: u32 = 72u;
 const ZONE_SUMS_AT: u32 = 72u;
+// Last come red's trail, the plane of the nodes that have a fix, and the slots for fixes. So a
+// record gets more room for those by growing at its end.
+const TRAIL_AT: u32 = 72u;
+const FIXED_AT: u32 = 72u;
+const FIXES_AT: u32 = 72u;
 const RECORD_WORDS: u32 = 72u;
+const FIX_ROOM: u32 = 0u;
+const TRAILS: bool = false;
+// Where the tables have the arcs, and the counters of red's traffic that follow the actions'.
+const ARCS_AT: u32 = 0u;
+const TRAFFIC_WORDS: u32 = 0u;
 const ACTIONS: u32 = 37u;
 const DECOY_ACTIONS: u32 = 0u;
 // The actions before the first node's: those on edges, scan and nothing.

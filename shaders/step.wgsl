@@ -72,6 +72,10 @@ fn may_go_on(episodes: u32) -> bool {
 
 // Does the launch's job but for observing, and returns whether a new episode has started.
 fn advance() -> bool {
+    if TRAILS && launch.job == JOB_SWAP {
+        swap_word(launch.constant_action);
+        return false;
+    }
     var restarts = launch.job == JOB_RESET;
     if (launch.job == JOB_STEP && env.ending == 0u) || launch.job == JOB_CHOOSE {
         if HAS_DCBO && launch.policy == POLICY_DCBO {
@@ -83,6 +87,9 @@ fn advance() -> bool {
         }
         play(choices);
         if env.ending != 0u {
+            if TRAILS {
+                end_trail();
+            }
             let episodes = count_episode();
             restarts = launch.autoreset == AUTORESET_SAME_STEP && may_go_on(episodes);
             if FINALS && restarts {
@@ -101,6 +108,9 @@ fn advance() -> bool {
     }
     if restarts && runs(RESET_STAGE) {
         reset();
+        if TRAILS {
+            start_trail();
+        }
     }
     return restarts;
 }
@@ -109,7 +119,10 @@ fn advance() -> bool {
 fn main(@builtin(workgroup_id) workgroup_index: vec3u, @builtin(local_invocation_index) thread: u32) {
     env_index = join_team(workgroup_index.x, thread);
     // Lanes that play alone write their observations together, so none of them may leave.
-    let covered = is_covered(env_index);
+    var covered = is_covered(env_index);
+    if TRAILS && covered {
+        covered = !rests();
+    }
     if TEAM > 1u && !covered {
         return;
     }

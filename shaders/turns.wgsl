@@ -50,6 +50,18 @@ fn end_timed_isolation() {
     }
 }
 
+// Plays one of red's actions, and adds what that took to its trail.
+fn play_and_follow(action: RedAction, rolls: vec4u) {
+    var origin = NONE;
+    if TRAILS {
+        origin = origin_of(action);
+    }
+    play_red(action, rolls);
+    if TRAILS {
+        extend_trail(origin);
+    }
+}
+
 // A zero day is played whatever the count. In YT, any action hides the natural spread before it.
 fn play_the_wave(count: u32) {
     var ended = false;
@@ -61,7 +73,7 @@ fn play_the_wave(count: u32) {
             if HIDES_NATURAL_SPREAD && turn == 0u {
                 forget_attacks();
             }
-            play_red(action, rolls);
+            play_and_follow(action, rolls);
         }
         ended = ends_the_turn(action, rolls);
     }
@@ -72,6 +84,9 @@ fn play_the_wave(count: u32) {
 fn red_turn(number: u32) -> RedAction {
     if SPREADS_REMOTELY || SPREADS_NEARBY {
         spread_naturally();
+        if TRAILS {
+            extend_trail(ANY_NEIGHBOUR);
+        }
     }
     var action = RED_IDLE;
     if ATTACKER == ATTACKER_SINE_WAVE {
@@ -85,7 +100,7 @@ fn red_turn(number: u32) -> RedAction {
         } else {
             action = scripted_red(rolls, true);
         }
-        play_red(action, rolls);
+        play_and_follow(action, rolls);
     }
     pass_the_day();
     return action;

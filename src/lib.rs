@@ -16,6 +16,7 @@
 //! # Ok::<(), netsiege::Error>(())
 //! ```
 
+mod assess;
 mod backend;
 mod batch;
 #[doc(hidden)]
@@ -34,6 +35,9 @@ mod scenario;
 #[cfg(target_os = "linux")]
 mod share;
 
+pub use assess::{
+    Allow, Assessment, Baseline, Host, Link, PlannedChange, Progress, Question, Risk, Route,
+};
 pub use backend::gpu::{Device, GpuBuffers, GpuShard};
 pub use batch::{
     ActionCounts, Agent, AutoReset, Batch, Builder, Defender, Episode, Evaluation, Frame, GameSpec,

@@ -12,6 +12,7 @@ from ._data.dataset import Dataset
 from ._data.policy import Policy
 from ._data.record import record, view
 from ._env.actions import ActionKind, RedActionKind
+from ._env.assess import assess
 from ._env.evaluate import Evaluation, evaluate
 from ._env.game import game_mode
 from ._env.make import connect, make_multi, make_vec
@@ -81,6 +82,7 @@ __all__ = [
     "Snapshot",
     "VectorEnv",
     "__version__",
+    "assess",
     "connect",
     "evaluate",
     "game_mode",

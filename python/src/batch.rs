@@ -143,6 +143,11 @@ impl Batch {
         self.0.with(py, |batch| batch.set_starting_state(compromised.view(), isolated.view()))
     }
 
+    fn cut_edges(&self, py: Python, pairs: numpy::PyReadonlyArray3<i64>) -> PyResult<()> {
+        let pairs = pairs.as_array().to_owned();
+        self.0.with(py, |batch| batch.cut_edges(pairs.view()))
+    }
+
     fn snapshot(&self, py: Python, envs: Vec<usize>) -> PyResult<Snapshot> {
         self.0.with(py, |batch| batch.snapshot(&envs).map(Snapshot))
     }

@@ -2,6 +2,7 @@
 //! and releases the interpreter. Nothing here is public; `netsiege/_core.pyi` gives the signatures.
 
 mod arrays;
+mod assess;
 mod batch;
 #[cfg(target_os = "linux")]
 mod client;
@@ -127,6 +128,8 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     }
     module.add_function(wrap_pyfunction!(record::record, module)?)?;
     module.add_function(wrap_pyfunction!(record::view, module)?)?;
+    module.add_function(wrap_pyfunction!(assess::assess, module)?)?;
+    module.add_function(wrap_pyfunction!(assess::assessed_game, module)?)?;
     module.add_function(wrap_pyfunction!(tasks::tasks, module)?)?;
     module.add_function(wrap_pyfunction!(tasks::scored_game, module)?)?;
     module.add_function(wrap_pyfunction!(tasks::measure_availability, module)?)?;

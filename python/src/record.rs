@@ -63,7 +63,7 @@ pub struct Stored {
 }
 
 /// Calls into Python from the engine, and keeps an exception until the engine has stopped.
-struct Callbacks<'a> {
+pub struct Callbacks<'a> {
     step: Option<&'a Py<PyAny>>,
     report: &'a Py<PyAny>,
     last_report: RefCell<Instant>,
@@ -71,6 +71,21 @@ struct Callbacks<'a> {
 }
 
 impl Callbacks<'_> {
+    /// Runs `work` with the interpreter released.
+    pub fn run<T: Send>(
+        py: Python,
+        step: Option<&Py<PyAny>>,
+        report: &Py<PyAny>,
+        work: impl FnOnce(&Callbacks) -> netsiege::Result<T> + Send,
+    ) -> PyResult<T> {
+        py.detach(|| {
+            let (last_report, exception) = (Instant::now().into(), None.into());
+            let callbacks = Callbacks { step, report, last_report, exception };
+            let ended = work(&callbacks);
+            callbacks.exception.take().map_or_else(|| ended.map_err(raised), Err)
+        })
+    }
+
     fn call<T>(&self, work: impl FnOnce(Python) -> PyResult<T>) -> netsiege::Result<T> {
         Python::attach(work).map_err(|exception| {
             self.exception.replace(Some(exception));
@@ -86,7 +101,7 @@ impl Callbacks<'_> {
         })
     }
 
-    fn report(&self, done: u64) -> netsiege::Result<()> {
+    pub fn report(&self, done: u64) -> netsiege::Result<()> {
         if self.last_report.borrow().elapsed() < BETWEEN_REPORTS {
             return Ok(());
         }
@@ -95,22 +110,15 @@ impl Callbacks<'_> {
     }
 }
 
-/// Runs `work` with the interpreter released.
 fn with_callbacks<T: Send>(
     py: Python,
     playing: &Playing,
     work: impl FnOnce(Option<&mut Caller>, &dyn Fn(u64) -> netsiege::Result<()>) -> netsiege::Result<T>
     + Send,
 ) -> PyResult<T> {
-    let (step, report) = (playing.step.as_ref(), &playing.report);
-    py.detach(|| {
-        let callbacks =
-            &Callbacks { step, report, last_report: Instant::now().into(), exception: None.into() };
+    Callbacks::run(py, playing.step.as_ref(), &playing.report, |callbacks| {
         let mut caller = callbacks.step.map(|step| move || callbacks.play(step));
-        let ended = work(caller.as_mut().map(|caller| caller as &mut Caller), &|done| {
-            callbacks.report(done)
-        });
-        callbacks.exception.take().map_or_else(|| ended.map_err(raised), Err)
+        work(caller.as_mut().map(|caller| caller as &mut Caller), &|done| callbacks.report(done))
     })
 }
 

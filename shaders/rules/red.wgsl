@@ -64,6 +64,14 @@ fn push_red() {
     env.location = compromised_neighbour(env.location, draw(FOR_BLUE, 0u, 0u).y);
 }
 
+// Where an action's attacks come from: a node, ANY_NEIGHBOUR, or NONE for outside the network.
+fn origin_of(action: RedAction) -> u32 {
+    if action.victim != NONE {
+        return select(select(env.location, ANY_NEIGHBOUR, ATTACK_ORIGIN == FROM_ANYWHERE), NONE, has(ENTRY, action.victim));
+    }
+    return select(NONE, select(ANY_NEIGHBOUR, env.location, SPREAD_ORIGIN == FROM_LOCATION), action.kind == RED_SPREAD);
+}
+
 fn play_red(action: RedAction, rolls: vec4u) {
     if action.victim != NONE {
         let zero_day = ZERO_DAYS && action.kind == RED_ZERO_DAY;

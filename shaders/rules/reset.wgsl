@@ -10,7 +10,7 @@ fn start_header() {
     env.column = old.column;
     if launch.reseed != 0u {
         let is_alone = launch.reseed == RESEED_FROM_RECORD;
-        let global_index = select(launch.first + env_index, 0u, is_alone);
+        let global_index = select(drawing_index(), 0u, is_alone);
         env.key = philox(vec4u(global_index, 0u, 0u, 0u), select(launch.seed, old.key, is_alone)).xy;
         env.episode = 0u;
         env.graph = global_index % GRAPHS;
@@ -95,6 +95,10 @@ fn reset() {
     }
     load_graph();
     clear_nodes();
+    // Marks are drawn on the shared graph, so that fixes don't move them.
+    if FIX_ROOM > 0u {
+        lift_fixes();
+    }
     draw_entries();
     draw_high_values();
     if ENTRY_DISTANCE > 1u && graph.entry_draws > 0u {
@@ -102,6 +106,9 @@ fn reset() {
     }
     if graph.redraw_vulnerabilities != 0u {
         redraw_vulnerabilities();
+    }
+    if FIX_ROOM > 0u {
+        apply_fixes();
     }
     if ZONED_SUMMARIES {
         sum_zones();

@@ -7,7 +7,8 @@ struct Status {
     negative_action: atomic<u32>,
     finished: atomic<u32>,
     // For each kind of action, so many counters that few environments add to the same one at once.
-    counts: array<atomic<u32>, COUNTED_KINDS * COUNTERS>,
+    // Red's traffic follows them.
+    counts: array<atomic<u32>, COUNTED_KINDS * COUNTERS + TRAFFIC_WORDS>,
 }
 
 @group(0) @binding(0) var<uniform> launch: Launch;

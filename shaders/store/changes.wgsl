@@ -133,7 +133,7 @@ fn update_node_by_action(node: u32, before: Node, after: Node) {
 }
 
 // Puts a slot's decoy on an edge, with this base vulnerability, and in the actor's zone. Any edge
-// that it had is whole again.
+// that it had is whole again. On an edge that is cut, it leads nowhere.
 fn move_decoy(slot: u32, edge: Edge, base: u32) {
     var old = edge;
     if slot < env.placed {
@@ -145,7 +145,7 @@ fn move_decoy(slot: u32, edge: Edge, base: u32) {
         if LIVE_HOPS {
             set_work(NODES + slot, NONE);
         }
-        set_note(3u * slot, edge.low | edge.ways);
+        set_note(3u * slot, edge.low | select(edge.ways, 0u, is_fixed(edge.low, edge.high)));
         set_note(3u * slot + 1u, edge.high);
         set_note(3u * slot + 2u, base | select(0u, actor << 16u, ZONED));
         set_to(HAS_DECOY_EDGE, old.low, false);

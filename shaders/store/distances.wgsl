@@ -52,11 +52,11 @@ fn search(start: u32, outward: bool, adds: bool) {
     }
 }
 
-// Takes the distances of the whole graph, which hold while nothing is isolated and no decoy is placed.
+// Takes the distances of the whole graph, which hold while nothing is cut or isolated and no decoy is placed.
 fn start_hops() {
     if SEEKS_HIGH_VALUES {
-        env.hops_known &= u32(env.isolated == 0u);
-    } else if LIVE_HOPS && env.isolated == 0u {
+        env.hops_known &= u32(env.isolated + FIX_ROOM == 0u);
+    } else if LIVE_HOPS && FIX_ROOM == 0u && env.isolated == 0u {
         for (var node = lane; node < WIDTH; node += TEAM) {
             set_work(node, select(NONE, tables[graph.hops + min(node, graph.nodes - 1u)], node < graph.nodes));
         }

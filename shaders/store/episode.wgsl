@@ -41,6 +41,18 @@ fn clear_entries() {
     sync();
 }
 
+// Cuts the edges and hardens the nodes that the caller chose for this environment.
+fn apply_fixes() {
+    enforce_fixes();
+    for (var slot = 0u; slot < FIX_ROOM && fix_in(slot).x != NONE; slot++) {
+        let ends = fix_in(slot);
+        if ends.x == ends.y {
+            let old = vulnerability(ends.x);
+            set_vulnerability(ends.x, old, min(old, graph.lower));
+        }
+    }
+}
+
 // Isolates and compromises the nodes that the caller chose to start so.
 fn apply_starting_state() {
     var count = 0u;

@@ -1,5 +1,5 @@
-// The graph as it stands today. The shared rows never change: decoys and isolation are applied as
-// they are read.
+// The graph as it stands today. The shared rows never change: cuts, decoys and isolation are applied
+// as they are read.
 
 const OUTWARD = true;
 const INWARD = false;
@@ -56,11 +56,19 @@ fn wires(node: u32, outward: bool) -> Row {
     return row;
 }
 
-fn stored_wire(row: Row, index: u32) -> Link {
+fn shared_wire(row: Row, index: u32) -> Link {
     if DENSE_ROWS {
         return Link(index, part_of(row.masks, index));
     }
     return Link(tables[row.start + 2u * index], tables[row.start + 2u * index + 1u]);
+}
+
+fn stored_wire(row: Row, index: u32) -> Link {
+    var link = shared_wire(row, index);
+    if FIX_ROOM > 0u {
+        link.mask &= ~fixed_with(row.node, link.w);
+    }
+    return link;
 }
 
 fn wire_near_decoys(row: Row, index: u32) -> Link {

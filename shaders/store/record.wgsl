@@ -74,8 +74,12 @@ fn load_planes() {
 }
 
 // Records of lanes that play alone are interleaved, so that neighbours read neighbouring words.
-fn load() {
+fn find_record() {
     record_start = env_index / INTERLEAVE * INTERLEAVE * RECORD_WORDS + env_index % INTERLEAVE;
+}
+
+fn load() {
+    find_record();
     load_header();
     load_graph();
     load_numbers();

@@ -143,10 +143,13 @@ fn base_vulnerability(node: u32) -> u32 {
     if DECOYS && node >= NODES {
         return note(3u * (node - NODES) + 2u) & 0xffffu;
     }
+    var base: u32;
     if graph.redraw_vulnerabilities != 0u {
-        return part_of(drawn_bases(node / 4u), node % 4u);
+        base = part_of(drawn_bases(node / 4u), node % 4u);
+    } else {
+        base = field(tables[graph.vulnerabilities + node / 2u], 16u, node);
     }
-    return field(tables[graph.vulnerabilities + node / 2u], 16u, node);
+    return select(base, min(base, graph.lower), is_fixed(node, node));
 }
 
 fn redraw_vulnerabilities() {

@@ -80,17 +80,25 @@ pub(crate) trait Backend: Any + Send + Sync {
     /// Writes the `Records` or `Actions` of the environments from `first` on.
     fn write(&mut self, buffer: Rows, first: usize, words: &[u32]) -> Result<()>;
 
-    /// Clears the counts of actions too.
+    /// Clears the counts of actions, and red's traffic, too.
     fn clear_totals(&mut self) -> Result<()>;
 
     /// Waits, and counts the actions of each kind that launches have played while they counted.
     fn action_counts(&mut self) -> Result<Counts>;
+
+    /// Waits, and reads the counters of red's traffic, which `scenario::trail` lays out.
+    fn traffic(&mut self) -> Result<Vec<u32>>;
 
     /// Sets the running sums of the chances that a reset draws each graph.
     fn set_graph_shares(&mut self, shares: &[u32]) -> Result<()>;
 
     /// Changes to a scenario with the same buffers.
     fn replace_scenario(&mut self, scenario: Arc<Scenario>);
+
+    /// Changes to a scenario whose records are longer. What they held is lost, unless this fails.
+    fn lengthen_records(&mut self, _scenario: Arc<Scenario>) -> Result<()> {
+        Err(crate::Error::input(self.name(), "its records can't grow, so it can't cut edges"))
+    }
 
     /// From now on, this policy chooses for its side before every step, however that is started.
     /// Here and below, the policy must fit the game.

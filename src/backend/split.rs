@@ -186,12 +186,30 @@ impl Backend for Split {
         })
     }
 
+    fn traffic(&mut self) -> Result<Vec<u32>> {
+        let add =
+            |sums: Vec<u32>, more: Vec<u32>| sums.iter().zip(more).map(|(a, b)| a + b).collect();
+        Ok(self
+            .at_once(0.., |backend, _| backend.traffic())?
+            .into_iter()
+            .reduce(add)
+            .unwrap_or_default())
+    }
+
     fn set_graph_shares(&mut self, shares: &[u32]) -> Result<()> {
         self.parts.iter_mut().try_for_each(|part| part.backend.set_graph_shares(shares))
     }
 
     fn replace_scenario(&mut self, scenario: Arc<Scenario>) {
         self.parts.iter_mut().for_each(|part| part.backend.replace_scenario(scenario.clone()));
+    }
+
+    fn lengthen_records(&mut self, scenario: Arc<Scenario>) -> Result<()> {
+        self.parts
+            .iter_mut()
+            .try_for_each(|part| part.backend.lengthen_records(scenario.clone()))?;
+        self.scenario = scenario;
+        Ok(())
     }
 
     fn set_opponent(&mut self, policy: &NeuralPolicy) -> Result<()> {

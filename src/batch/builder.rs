@@ -267,6 +267,12 @@ impl Builder {
         self
     }
 
+    /// Has red's trail followed, and gives each environment room for so many fixes.
+    pub(super) fn with_trails(mut self, fix_room: usize) -> Self {
+        (self.outputs.trails, self.outputs.fix_room) = (true, fix_room as u32);
+        self
+    }
+
     /// Forces a kernel variant and a largest segment. For tests and tuning; it may change or go.
     #[doc(hidden)]
     pub fn tuning(mut self, variant: Option<Variant>, largest_segment: Option<usize>) -> Self {

@@ -8,6 +8,7 @@ mod checkpoint;
 mod counts;
 mod description;
 mod episodes;
+mod fixes;
 mod frame;
 mod paths;
 mod plan;
@@ -26,6 +27,7 @@ mod spec;
 mod state;
 mod statistics;
 mod tables;
+mod tracker;
 mod warnings;
 
 use std::ops::Range;
@@ -48,6 +50,8 @@ pub(crate) use spec::split_names;
 pub use spec::{GameSpec, Pool, Score, Source, Split, Task, Withheld, Zones};
 pub use state::{Array, State};
 pub use statistics::Statistics;
+pub(crate) use statistics::wilson;
+pub(crate) use tracker::{Case, Ending, Fix, Tracker, Trail};
 
 use self::builder::Lowered;
 use crate::backend::gpu::GpuBuffers;

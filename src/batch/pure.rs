@@ -60,7 +60,7 @@ impl PureGame {
 
     /// Resets or steps on the twin. Each slice has a row of [`Self::words`] for every environment.
     pub fn play_on_cpu(&self, resets: bool, actions: &[u32], buffers: [&mut [u32]; 5]) {
-        let all = Task { first: 0, actions: &mut actions.to_vec(), buffers };
+        let all = Task { first: 0, actions: &mut actions.to_vec(), buffers, traffic: &[] };
         all.run_on_threads(&self.batch.game.scenario, &self.launch(resets), 1, &[]);
     }
 }

@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 use super::Batch;
 use crate::backend::Rows;
 use crate::host::bits::{members, set_of};
+use crate::scenario::fixes::{FIX_SLOT, MOST_FIXES};
 use crate::scenario::launch::job;
 use crate::scenario::lower::units;
 use crate::scenario::record::plane::{START_COMPROMISED, START_ISOLATED};
@@ -40,7 +41,7 @@ impl Snapshot {
 }
 
 impl Batch {
-    fn envs_a_piece(&self) -> usize {
+    pub(super) fn envs_a_piece(&self) -> usize {
         (PIECE / self.layout().record_words as usize).max(1)
     }
 
@@ -177,7 +178,12 @@ impl Batch {
     /// snapshot may come from another batch of the same game, on any device.
     pub fn restore(&mut self, snapshot: &Snapshot, envs: &[usize]) -> Result<()> {
         let refuse = |cause: String| Err(Error::input("the saved state", cause));
-        let (scenario, runs) = (self.game.scenario.clone(), self.runs(envs)?);
+        // A state ends with its slots for fixes, of which the batch may have more or fewer.
+        let own_room = self.layout().fix_room as usize;
+        let least = stored_words(&self.game.scenario) - FIX_SLOT * own_room;
+        let room = (snapshot.words.len() / snapshot.envs.max(1)).saturating_sub(least) / FIX_SLOT;
+        let room = room.min(MOST_FIXES);
+        let (scenario, runs) = (self.game.scenario.with_fix_room(room as u32)?, self.runs(envs)?);
         let (layout, length) = (&scenario.layout, stored_words(&scenario));
         let saved = completed(&snapshot.settings);
         if let Some(path) = super::spec::first_difference(&saved, &self.settings()) {
@@ -211,13 +217,16 @@ impl Batch {
         if starts {
             self.allow_starting_states()?;
         }
+        self.make_room_for_fixes(room)?;
+        let scenario = self.game.scenario.clone();
+        let empty_slots = vec![0; stored_words(&scenario) - length];
         let (mut states, piece) = (snapshot.words.chunks(length).cycle(), self.envs_a_piece());
         for run in runs {
             for first in run.clone().step_by(piece) {
                 let records = states
                     .by_ref()
                     .take(piece.min(run.end - first))
-                    .flat_map(|state| record_from(&scenario, state));
+                    .flat_map(|state| record_from(&scenario, &[state, &empty_slots].concat()));
                 self.backend()?.write(Rows::Records, first, &records.collect::<Vec<_>>())?;
             }
         }

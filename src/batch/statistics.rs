@@ -142,7 +142,7 @@ fn students_t(freedom: f64) -> f64 {
 }
 
 /// Wilson's score interval for a share of `trials`.
-fn wilson(share: f64, trials: f64) -> [f64; 2] {
+pub(crate) fn wilson(share: f64, trials: f64) -> [f64; 2] {
     let weight = Normal::standard().inverse_cdf(UPPER_QUANTILE).powi(2) / trials;
     let reach = (weight * (share * (1.0 - share) + weight / 4.0)).sqrt();
     let bound = |side: f64| (share + weight / 2.0 + side * reach) / (1.0 + weight);

@@ -1,5 +1,6 @@
 //! The command line. Each subcommand is a file with `Args` and `run`.
 
+mod assess;
 mod bench;
 mod check;
 mod check_device;
@@ -64,6 +65,7 @@ subcommands! {
     Run => run,
     Tasks => tasks,
     Score => score,
+    Assess => assess,
     Check => check,
     Settings => settings,
     Network => network,

@@ -175,6 +175,15 @@ impl Links {
         self.row(node).map(|(_, mask)| mask.count_ones()).sum()
     }
 
+    /// How many links the nodes before each one have, and then how many all have.
+    pub fn starts(&self) -> impl Iterator<Item = u32> + '_ {
+        let ends = (0..self.nodes()).scan(0, |links, node| {
+            *links += self.degree(node);
+            Some(*links)
+        });
+        std::iter::once(0).chain(ends)
+    }
+
     pub fn joins(&self, from: u32, to: u32) -> bool {
         let (words, masks) = self.slices(from);
         words.binary_search(&(to / 32)).is_ok_and(|at| masks[at] & bit(to) != 0)

@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 use facts::Facts;
 pub(crate) use facts::Reading;
-pub(crate) use formats::export::Export;
+pub(crate) use formats::export::{Export, csv_cell};
 pub(crate) use generators::{Dice, consecutive_seeds, exists as is_generator, takes_a_size};
 pub(crate) use left_out::LeftOut;
 pub(crate) use links::Links;

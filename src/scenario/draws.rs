@@ -26,6 +26,7 @@ shared_enum! {
         Alarm,
         FalseAttack,
         Setting,
+        Trail,
     }
 }
 

@@ -82,6 +82,8 @@ pub(crate) mod job {
         OBSERVE: u32 = 3;
         /// Chooses an action, and does not play it.
         CHOOSE: u32 = 4;
+        /// Where red's trail is followed: trades each record's word `constant_action` for its first action.
+        SWAP: u32 = 5;
     }
 }
 

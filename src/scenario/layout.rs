@@ -4,12 +4,14 @@
 
 use super::actions::ActionKind;
 use super::constants::shared_struct;
+use super::fixes::FIX_SLOT;
 use super::observation::{NODE_FEATURES, Observation, REWARD_TERMS};
 use super::players::{RedView, Side};
 use super::record::{HEADER, SLOT, TOTALS, ZONE_SUM, plane};
 use super::red_layout::RedLayout;
 use super::rules::{Attacker, NONE, Rules, Weigh};
 use super::tables::Graph;
+use super::trail::{ARC_COUNTERS, NODE_COUNTERS, TRAIL_NOTES};
 use crate::{Error, Result};
 
 /// The most places in the focus lists of all defenders together, which a GPU holds in fast memory.
@@ -39,6 +41,10 @@ pub(crate) struct Outputs {
     pub availability: bool,
     /// Whether episodes may start with nodes compromised or isolated.
     pub starts: bool,
+    /// The edges that an environment may cut and the nodes that it may harden, together.
+    pub fix_room: u32,
+    /// Whether red's trail is followed, on the only graph.
+    pub trails: bool,
     /// Whether each reset draws a graph from the pool.
     pub redraw_graphs: bool,
     /// The steps that one dispatch can play, all of whose rows are kept.
@@ -55,6 +61,9 @@ pub(super) struct Extent {
     pub views: u32,
     pub zoned: bool,
     pub shares_at: u32,
+    /// Where the tables have the arcs, and how many they are, if red's trail is followed.
+    pub arcs_at: u32,
+    pub arcs: u32,
 }
 
 shared_struct! {
@@ -101,7 +110,17 @@ shared_struct! {
         bytes_at: u32,
         work_at: u32,
         zone_sums_at: u32,
+        /// Last come red's trail, the plane of the nodes that have a fix, and the slots for fixes. So a
+        /// record gets more room for those by growing at its end.
+        trail_at: u32,
+        fixed_at: u32,
+        fixes_at: u32,
         record_words: u32,
+        fix_room: u32,
+        trails: bool,
+        /// Where the tables have the arcs, and the counters of red's traffic that follow the actions'.
+        arcs_at: u32,
+        traffic_words: u32,
 
         actions: u32,
         decoy_actions: u32,
@@ -162,7 +181,7 @@ impl Layout {
         graphs: &[Graph],
         rules: &Rules,
         red: &RedLayout,
-        Extent { defenders, views, zoned, shares_at }: Extent,
+        Extent { defenders, views, zoned, shares_at, arcs_at, arcs }: Extent,
         outputs: Outputs,
     ) -> Result<Self> {
         use ActionKind::*;
@@ -184,8 +203,10 @@ impl Layout {
         let seeks = rules.red.seeks_high_values;
         let aims = seeks
             || matches!(rules.red.aim, Weigh::ByLeastHops | Weigh::ByHops | Weigh::ByInverseHops);
-        let (live_hops, live_furthest) =
-            (seeks || aims && (isolation || blue.decoys), most(|graph| graph.furthest) > 0);
+        let (live_hops, live_furthest) = (
+            seeks || aims && (isolation || blue.decoys || outputs.fix_room > 0),
+            most(|graph| graph.furthest) > 0,
+        );
         let scans_at = (HEADER + SLOT * if blue.decoys { blue.slots as usize } else { 0 }) as u32;
         let focus_at = scans_at + u32::from(zoned) * defenders;
         let singles_at = focus_at + views * focus + red.red_focus;
@@ -197,6 +218,10 @@ impl Layout {
         let work = width * if live_furthest { 2 } else { u32::from(aims) };
         let (zone_sums_at, zoned_summaries) = (work_at + work, zoned && !outputs.as_in_release_0_1);
         let zone_sums = u32::from(zoned_summaries) * defenders * ZONE_SUM as u32;
+        let Outputs { fix_room, trails, .. } = outputs;
+        let trail_at = zone_sums_at + zone_sums;
+        let fixed_at = trail_at + u32::from(trails) * (TRAIL_NOTES as u32 + words + nodes);
+        let fixes_at = fixed_at + u32::from(fix_room > 0) * words;
 
         let on_nodes = |kind: &ActionKind| blue.has(*kind) && kind.is_on_nodes(focus > 0);
         let kinds: Vec<_> = ActionKind::ALL.iter().copied().filter(on_nodes).collect();
@@ -259,7 +284,15 @@ impl Layout {
             bytes_at: own_at + 8 * chunks,
             work_at,
             zone_sums_at,
-            record_words: (zone_sums_at + zone_sums).next_multiple_of(8),
+            trail_at,
+            fixed_at,
+            fixes_at,
+            record_words: (fixes_at + FIX_SLOT as u32 * fix_room).next_multiple_of(8),
+            fix_room,
+            trails,
+            arcs_at,
+            traffic_words: u32::from(trails) * NODE_COUNTERS as u32 * nodes
+                + ARC_COUNTERS as u32 * arcs,
             actions,
             decoy_actions,
             plain_actions,

@@ -4,6 +4,7 @@ pub(crate) mod actions;
 pub(crate) mod constants;
 pub(crate) mod draws;
 pub(crate) mod fields;
+pub(crate) mod fixes;
 pub(crate) mod launch;
 pub(crate) mod layout;
 pub(crate) mod lower;
@@ -17,6 +18,7 @@ pub(crate) mod reward;
 pub(crate) mod rules;
 pub(crate) mod stored;
 pub(crate) mod tables;
+pub(crate) mod trail;
 pub(crate) mod varying;
 
 use std::sync::Arc;
@@ -96,7 +98,10 @@ impl Scenario {
                 tables.add_standings(network)?;
             }
         }
-        let extent = Extent { defenders, views, zoned, shares_at };
+        let followed = networks.first().filter(|_| outputs.trails);
+        let arcs_at = followed.map_or(0, |network| tables.push(trail::table(network)));
+        let arcs = followed.map_or(0, |network| network.incoming().count() as u32);
+        let extent = Extent { defenders, views, zoned, shares_at, arcs_at, arcs };
         let red = RedLayout::new(&tables.graphs, &rules, outputs)?;
         let layout = Layout::new(&tables.graphs, &rules, &red, extent, outputs)?;
         if !outputs.as_in_release_0_1 {
@@ -119,6 +124,11 @@ impl Scenario {
     /// The same game, in the same buffers, whose totals include availability.
     pub fn with_availability(&self) -> Result<Self> {
         self.with_outputs(Outputs { availability: true, ..self.outputs })
+    }
+
+    /// The same game, in records that are longer by slots for so many fixes.
+    pub fn with_fix_room(&self, fix_room: u32) -> Result<Self> {
+        self.with_outputs(Outputs { fix_room, ..self.outputs })
     }
 
     fn with_outputs(&self, outputs: Outputs) -> Result<Self> {

@@ -4,11 +4,13 @@
 //! out again. Version 1 is fixed for good: [`StoredHeader`], the decoy slots, [`STORED_PLANES`], and
 //! the edited vulnerabilities. A game has further state only if it uses the rule that needs it, so
 //! that other games keep their checksums and checkpoints: each zone's latest scan after the slots,
-//! and at the end the plane of alarms, the wave, and the column of the settings' lists.
+//! and at the end the plane of alarms, the wave, the column of the settings' lists, and the slots for
+//! fixes.
 
 use bytemuck::{Pod, Zeroable};
 
 use super::Scenario;
+use super::fixes::{self, mark_fixed, slots_range};
 use super::layout::Layout;
 use super::record::plane::*;
 use super::record::{HEADER, Header, LOST, Record, WON, header_mut, plane_range};
@@ -120,7 +122,8 @@ fn optional_words<'a>(
 pub(crate) fn stored_words(scenario: &Scenario) -> usize {
     let layout = &scenario.layout;
     let planes = (STORED_PLANES.len() + usize::from(layout.alarms)) * layout.words as usize;
-    let optional = optional_words(scenario, &mut Header::default()).count();
+    let optional =
+        optional_words(scenario, &mut Header::default()).count() + slots_range(layout).len();
     STORED_HEADER + slot_words(layout) + planes + layout.width.div_ceil(2) as usize + optional
 }
 
@@ -139,6 +142,7 @@ impl Record<'_> {
             .for_each(|node| own[node as usize] = self.own_vulnerabilities()[node as usize]);
         stored.extend_from_slice(self.alarms());
         stored.extend(optional_words(scenario, &mut { *self.header() }).map(|word| *word));
+        stored.extend_from_slice(&self.words[slots_range(self.layout)]);
         stored
     }
 
@@ -185,6 +189,7 @@ impl Record<'_> {
             && env.wave_time & 0xffff < 5000
             && (env.timers == 0 || layout.isolation)
             && env.own_skill <= UNIT + 1
+            && fixes::are_sound(layout, &self.words[slots_range(layout)])
     }
 }
 
@@ -207,6 +212,9 @@ pub(crate) fn record_from(scenario: &Scenario, stored: &[u32]) -> Vec<u32> {
         record[plane_range(layout, plane)].copy_from_slice(words);
     }
     record[layout.own_at as usize..][..own.len()].copy_from_slice(own);
+    let fixes = &stored[stored.len() - slots_range(layout).len()..];
+    record[slots_range(layout)].copy_from_slice(fixes);
+    mark_fixed(&mut record[layout.fixed_at as usize..layout.fixes_at as usize], fixes);
 
     // The rest is what a GPU keeps beside the state.
     for (at, plane) in (layout.singles_at as usize..).zip(SINGLE) {

@@ -8,7 +8,7 @@ const LAYERS: [(&str, &str); 6] = [
     (
         "",
         "host network game scenario kernel neural backend \
-         batch dataset playback config replay share measure cli",
+         batch dataset playback config replay assess share measure cli",
     ),
     ("backend", "columns interface cpu gpu split trial"),
     ("backend/cpu", "math store rules agents observe turns step task"),

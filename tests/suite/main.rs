@@ -2,11 +2,13 @@
 //!
 //! The long shader tests are `#[ignore]`d, to keep `cargo test` quick. `scripts/test` runs them.
 
+mod assess;
 mod batches;
 mod command_line;
 pub mod common;
 mod configs;
 mod conformance;
+mod cut_edges;
 mod default_game;
 mod defenders;
 mod drivers;

@@ -273,6 +273,20 @@ class VectorEnv(Stepping):
         masks = self._node_mask(compromised), self._node_mask(isolated)
         self.games.batch(changes=True).set_starting_state(*masks)
 
+    def cut_edges(self, pairs: Any) -> None:
+        """Cuts edges in both directions from the next reset on, in place of any that were cut before.
+
+        Args:
+            pairs: Node numbers of the shape `[envs, K, 2]`, or `[K, 2]` for the same cuts in every
+                environment. `[-1, -1]` stands for no edge, and an empty list mends all.
+        """
+        given = np.asarray(inputs.as_list(pairs))
+        if given.size and (given.dtype.kind not in "iu" or given.ndim not in (2, 3)):
+            cause = f"expected whole numbers of the shape [{self.num_envs}, K, 2]"
+            raise ValueError(f"pairs: {cause}, not {given.dtype} of the shape {list(given.shape)}")
+        rows = np.array(given if given.size else np.empty((0, 2)), np.int64, ndmin=3)
+        self.games.batch(changes=True).cut_edges(rows)
+
     def snapshot(self, envs: Envs = None) -> _core.Snapshot:
         """Copies out the whole state of `envs`, including what decides their future random draws.
 

@@ -11,6 +11,7 @@ mod turns;
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
 
 pub(crate) use self::task::Task;
 use crate::backend::{Backend, Block, Column, Rows, StepRows};
@@ -37,6 +38,7 @@ pub(crate) struct Cpu {
     fused: Vec<[Block; 2]>,
     status: Status,
     counts: Counts,
+    traffic: Vec<AtomicU32>,
     shares: Vec<u32>,
     /// The policy that chooses for the other side before every step.
     opponent: Option<NeuralPolicy>,
@@ -65,6 +67,7 @@ impl Cpu {
             fused: Vec::new(),
             status: Status::default(),
             counts: Counts::default(),
+            traffic: (0..scenario.layout.traffic_words).map(|_| 0.into()).collect(),
             shares: Vec::new(),
             opponent: None,
             scenario,
@@ -121,7 +124,8 @@ impl Backend for Cpu {
             overwritable(&mut self.outcomes, launch.only_count == 0 && launch.job != job::CHOOSE),
             Arc::make_mut(&mut self.totals).as_mut_slice(),
         ];
-        let all = Task { first: self.first, actions: &mut self.actions, buffers };
+        let all =
+            Task { first: self.first, actions: &mut self.actions, buffers, traffic: &self.traffic };
         for (status, counts) in all.run_on_threads(&self.scenario, &launch, times, &self.shares) {
             self.counts.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
             self.status.negative_action |= status.negative_action;
@@ -177,11 +181,16 @@ impl Backend for Cpu {
     fn clear_totals(&mut self) -> Result<()> {
         overwritable(&mut self.totals, true).fill(0);
         (self.status.finished, self.counts) = Default::default();
+        self.traffic.fill_with(AtomicU32::default);
         Ok(())
     }
 
     fn action_counts(&mut self) -> Result<Counts> {
         Ok(self.counts)
+    }
+
+    fn traffic(&mut self) -> Result<Vec<u32>> {
+        Ok(self.traffic.iter_mut().map(|counter| *counter.get_mut()).collect())
     }
 
     fn set_graph_shares(&mut self, shares: &[u32]) -> Result<()> {
@@ -191,6 +200,14 @@ impl Backend for Cpu {
 
     fn replace_scenario(&mut self, scenario: Arc<Scenario>) {
         self.scenario = scenario;
+    }
+
+    fn lengthen_records(&mut self, scenario: Arc<Scenario>) -> Result<()> {
+        let envs = self.actions.len() / scenario.layout.seats as usize;
+        let bytes = 4 * u64::from(scenario.layout.record_words);
+        Error::unless_fits(&self.name, envs, bytes, 0, crate::host::memory::spare())?;
+        (self.records, self.scenario) = (vec![0; envs * Rows::Records.words(&scenario)], scenario);
+        Ok(())
     }
 
     fn set_opponent(&mut self, policy: &NeuralPolicy) -> Result<()> {

@@ -65,6 +65,9 @@ impl Game<'_> {
 
     fn advance(&mut self, ports: &mut Ports) {
         let launch = self.launch;
+        if launch.job == job::SWAP {
+            return self.swap_word(launch.constant_action, ports);
+        }
         let restarts;
         if launch.job == job::STEP && self.env.ending == 0 || launch.job == job::CHOOSE {
             if launch.policy == policy::DCBO {
@@ -76,6 +79,9 @@ impl Game<'_> {
             }
             self.play(choices, ports);
             if self.env.ending != 0 {
+                if self.layout.trails {
+                    self.end_trail(ports);
+                }
                 self.count_episode(ports);
             }
             restarts = self.env.ending != 0
@@ -97,11 +103,17 @@ impl Game<'_> {
             ports.outcome[1] = if restarts { 0 } else { self.ending_flags(false) };
         }
         if restarts {
-            self.reset(ports.global_index);
+            self.reset(self.drawing_index(ports));
+            if self.layout.trails {
+                self.start_trail(ports);
+            }
         }
     }
 
     pub fn step(&mut self, ports: &mut Ports) {
+        if self.layout.trails && self.rests(ports) {
+            return;
+        }
         self.advance(ports);
         if self.launch.observes() {
             self.observe(ports.observation);

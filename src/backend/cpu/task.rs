@@ -1,5 +1,7 @@
 //! A launch's rows, and each thread's share of them.
 
+use std::sync::atomic::AtomicU32;
+
 use super::store::Game;
 use super::store::results::Ports;
 use crate::scenario::Scenario;
@@ -17,6 +19,8 @@ pub(crate) struct Task<'a> {
     pub actions: &'a mut [u32],
     /// The records, observations, final observations, outcomes and totals.
     pub buffers: [&'a mut [u32]; 5],
+    /// The whole batch's counters of red's traffic.
+    pub traffic: &'a [AtomicU32],
 }
 
 impl Task<'_> {
@@ -40,6 +44,7 @@ impl Task<'_> {
             first: self.first + (index * envs_a_task) as u32,
             actions,
             buffers: parts.each_mut().map(|parts| parts.next().unwrap_or_default()),
+            traffic: self.traffic,
         };
         let tasks = self.actions.chunks_mut(envs_a_task * seats).enumerate().map(task).collect();
         crate::host::threads::map(tasks, |task| task.run(scenario, launch, times, shares))
@@ -74,6 +79,7 @@ impl Task<'_> {
                 totals: &mut totals.as_chunks_mut::<TOTALS>().0[0],
                 status: &mut status,
                 counts: &mut counts,
+                traffic: self.traffic,
             };
             let mut game = Game::load(scenario, launch, record, &mut marked, shares);
             (0..times).for_each(|_| game.step(&mut ports));

@@ -4,6 +4,7 @@ use super::rules::blue::{ActionEffect, IDLE};
 use super::rules::red::{RED_IDLE, RedAction};
 use super::store::Game;
 use super::store::results::Ports;
+use super::store::trail::ANY_NEIGHBOUR;
 use crate::scenario::actions::ActionKind::ReconnectNode;
 use crate::scenario::actions::RedActionKind::ZeroDay;
 use crate::scenario::actions::counting::RED_COUNTS_AT;
@@ -48,7 +49,15 @@ impl Game<'_> {
         }
     }
 
-    fn play_the_wave(&mut self, count: u32) {
+    fn play_and_follow(&mut self, action: RedAction, rolls: [u32; 4], ports: &Ports) {
+        let origin = self.layout.trails.then(|| self.origin_of(action));
+        self.play_red(action, rolls);
+        if let Some(origin) = origin {
+            self.extend_trail(origin, ports);
+        }
+    }
+
+    fn play_the_wave(&mut self, count: u32, ports: &Ports) {
         for turn in 0..count.max(1) {
             self.actor = turn;
             let rolls = self.turn_rolls();
@@ -57,7 +66,7 @@ impl Game<'_> {
                 if self.rules.red.hides_natural_spread && turn == 0 {
                     self.forget_attacks();
                 }
-                self.play_red(action, rolls);
+                self.play_and_follow(action, rolls, ports);
             }
             if self.ends_the_turn(action, rolls) {
                 break;
@@ -69,12 +78,15 @@ impl Game<'_> {
     pub fn red_turn(&mut self, number: u32, ports: &mut Ports) -> RedAction {
         if self.numbers.remote_chance > 0 || self.numbers.exposed_chance > 0 {
             self.spread_naturally();
+            if self.layout.trails {
+                self.extend_trail(ANY_NEIGHBOUR, ports);
+            }
         }
         let (mut action, rolls) = (RED_IDLE, self.turn_rolls());
         match self.rules.red.attacker {
             Attacker::SineWave => {
                 let count = self.ride_the_wave();
-                self.play_the_wave(count);
+                self.play_the_wave(count, ports);
             }
             Attacker::Agent => {
                 self.find_candidates();
@@ -83,7 +95,7 @@ impl Game<'_> {
             }
             Attacker::Scripted => action = self.scripted_red(rolls, true),
         }
-        self.play_red(action, rolls);
+        self.play_and_follow(action, rolls, ports);
         self.pass_the_day();
         action
     }

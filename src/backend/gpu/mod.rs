@@ -233,6 +233,10 @@ impl Backend for Gpu {
         self.reader.gather_counts(&self.stepper.store)
     }
 
+    fn traffic(&mut self) -> Result<Vec<u32>> {
+        self.store().read_traffic()
+    }
+
     fn set_graph_shares(&mut self, shares: &[u32]) -> Result<()> {
         let Store { context, scenario, tables, .. } = self.store();
         context.write(

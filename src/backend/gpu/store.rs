@@ -134,7 +134,8 @@ impl Store {
         };
         let graphs = upload(bytemuck::cast_slice(&scenario.tables.graphs))?;
         let tables = upload(bytemuck::cast_slice(&scenario.tables.words))?;
-        let status = context.buffer(size_of::<Status>() as u64 + COUNTER_BYTES, STORAGE)?;
+        let counters = COUNTER_BYTES + 4 * u64::from(scenario.layout.traffic_words);
+        let status = context.buffer(size_of::<Status>() as u64 + counters, STORAGE)?;
         let layout = context.guard(|| binding_layout(&context.device))?;
         let mut segments = Vec::new();
         for first in (0..envs).step_by(size) {

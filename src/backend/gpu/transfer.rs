@@ -139,7 +139,7 @@ impl Reader {
             &mut [(&mut staging, vec![(status, start, COUNTER_BYTES)])],
             &|| names_of(&[]),
         )?;
-        store.context.submit(|encoder| encoder.clear_buffer(status, start, None))?;
+        store.context.submit(|encoder| encoder.clear_buffer(status, start, Some(COUNTER_BYTES)))?;
         for (sum, counters) in self.counts.iter_mut().zip(staging.copy_out().chunks(COUNTERS)) {
             *sum += counters.iter().copied().map(u64::from).sum::<u64>();
         }
@@ -150,6 +150,15 @@ impl Reader {
 impl Store {
     fn interleave(&self, rows: Rows) -> usize {
         if rows == Rows::Records { self.variant.interleave() } else { 1 }
+    }
+
+    /// Red's traffic follows the counters of actions.
+    pub(super) fn read_traffic(&self) -> Result<Vec<u32>> {
+        let bytes = 4 * u64::from(self.scenario.layout.traffic_words);
+        let part = (&self.status, size_of::<Status>() as u64 + COUNTER_BYTES, bytes);
+        let mut staging = Staging::new(&self.context, bytes)?;
+        fetch(&self.context, &mut [(&mut staging, vec![part])], &|| names_of(&[]))?;
+        Ok(staging.copy_out())
     }
 
     /// The rows of all environments, `back` steps before the last fused one.

@@ -3,6 +3,7 @@
 use super::attack::UNSTOPPABLE;
 use crate::backend::cpu::store::Game;
 use crate::backend::cpu::store::groups::Group;
+use crate::backend::cpu::store::trail::ANY_NEIGHBOUR;
 use crate::scenario::actions::RedActionKind::{self, *};
 use crate::scenario::draws::For;
 use crate::scenario::record::plane::ENTRY;
@@ -59,6 +60,17 @@ impl Game<'_> {
     pub fn push_red(&mut self) {
         let roll = self.draw(For::Blue, 0, 0)[1];
         self.env.location = self.compromised_neighbour(self.env.location, roll).unwrap_or(NONE);
+    }
+
+    pub fn origin_of(&self, action: RedAction) -> u32 {
+        let red = &self.rules.red;
+        match action.kind {
+            BasicAttack | ZeroDay if self.has(ENTRY, action.victim) => NONE,
+            BasicAttack | ZeroDay if red.attack_origin == Origin::FromAnywhere => ANY_NEIGHBOUR,
+            Spread if red.spread_origin != Origin::FromLocation => ANY_NEIGHBOUR,
+            BasicAttack | ZeroDay | Spread => self.env.location,
+            _ => NONE,
+        }
     }
 
     pub fn play_red(&mut self, action: RedAction, rolls: [u32; 4]) {

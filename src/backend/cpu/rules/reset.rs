@@ -100,6 +100,9 @@ impl Game<'_> {
         }
         self.graph = &self.graphs[self.env.graph as usize];
         self.clear_nodes();
+        if self.layout.fix_room > 0 {
+            self.lift_fixes();
+        }
         self.draw_entries();
         self.draw_high_values();
         if self.rules.red.entry_distance > 1 && self.graph.entry_draws > 0 {
@@ -107,6 +110,9 @@ impl Game<'_> {
         }
         if self.graph.redraw_vulnerabilities != 0 {
             self.redraw_vulnerabilities();
+        }
+        if self.layout.fix_room > 0 {
+            self.apply_fixes();
         }
         if self.layout.zoned_summaries {
             self.sum_zones();

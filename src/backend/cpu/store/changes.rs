@@ -79,7 +79,8 @@ impl Game<'_> {
         let old = if slot < self.env.placed { self.decoy_edge(slot) } else { edge };
         self.env.placed = self.env.placed.max(slot + 1);
         let owner = if self.layout.zoned { self.actor } else { 0 };
-        let notes = [edge.low | edge.ways, edge.high, owner << 16 | base];
+        let ways = if self.is_fixed(edge.low, edge.high) { 0 } else { edge.ways };
+        let notes = [edge.low | ways, edge.high, owner << 16 | base];
         self.slots[SLOT * slot as usize..][..SLOT].copy_from_slice(&notes);
         self.set_to(HAS_DECOY_EDGE, old.low, false);
         self.set_to(HAS_DECOY_EDGE, old.high, false);

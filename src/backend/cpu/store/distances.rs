@@ -33,11 +33,12 @@ impl Game<'_> {
 
     fn hops_are_live(&self) -> bool {
         self.rules.red.seeks_high_values
-            || self.layout.live_hops && self.env.isolated + self.env.placed > 0
+            || self.layout.live_hops
+                && self.env.isolated + self.env.placed + self.layout.fix_room > 0
     }
 
     pub fn start_hops(&mut self) {
-        self.env.hops_known &= u32::from(self.env.isolated == 0);
+        self.env.hops_known &= u32::from(self.env.isolated + self.layout.fix_room == 0);
     }
 
     pub fn update_hops(&mut self) {

@@ -22,6 +22,15 @@ impl Game<'_> {
         }
     }
 
+    pub fn apply_fixes(&mut self) {
+        self.enforce_fixes();
+        let hardened: Vec<_> = self.fixes().filter(|[a, b]| a == b).collect();
+        for [node, _] in hardened {
+            let old = self.vulnerability(node);
+            self.set_vulnerability(node, old, old.min(self.graph.lower));
+        }
+    }
+
     pub fn apply_starting_state(&mut self) {
         for w in self.words() {
             self.raise(ISOLATED, w, self.word(START_ISOLATED, w) & self.present(w));

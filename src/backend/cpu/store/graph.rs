@@ -79,11 +79,12 @@ impl<'a> Game<'a> {
 
     #[inline]
     pub fn wire(&self, row: Row, index: usize) -> (u32, u32) {
-        if row.length == row.stored.len() {
+        let (w, mask) = if row.length == row.stored.len() {
             row.stored[index].into()
         } else {
             self.wire_near_decoys(row, index)
-        }
+        };
+        (w, if self.layout.fix_room > 0 { mask & !self.fixed_with(row.node, w) } else { mask })
     }
 
     #[inline]

@@ -4,6 +4,7 @@ pub mod changes;
 mod distances;
 mod draws;
 mod episode;
+mod fixes;
 mod furthest;
 pub mod graph;
 pub mod groups;
@@ -14,6 +15,7 @@ pub mod ranking;
 mod record;
 pub mod results;
 pub mod tallies;
+pub mod trail;
 mod vulnerabilities;
 mod zones;
 

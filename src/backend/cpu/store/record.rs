@@ -32,6 +32,8 @@ pub struct Game<'a> {
     pub bytes: &'a mut [u8],
     pub work: &'a mut [u32],
     pub zone_sums: &'a mut [[u32; ZONE_SUM]],
+    /// Red's trail and the fixes, in the games that have them.
+    pub tail: &'a mut [u32],
     /// A plane for passing results.
     pub marked: &'a mut [u32],
     /// The running sums of the graphs' shares, if the caller gave any.
@@ -50,6 +52,7 @@ impl<'a> Game<'a> {
         shares: &'a [u32],
     ) -> Self {
         let layout = &scenario.layout;
+        let (record, tail) = record.split_at_mut(layout.trail_at as usize);
         let (record, zone_sums) = record.split_at_mut(layout.zone_sums_at as usize);
         let (record, work) = record.split_at_mut(layout.work_at as usize);
         let (record, bytes) = record.split_at_mut(layout.bytes_at as usize);
@@ -83,6 +86,7 @@ impl<'a> Game<'a> {
             bytes: bytemuck::cast_slice_mut(bytes),
             work,
             zone_sums: zone_sums.as_chunks_mut().0,
+            tail,
             marked,
             shares,
             actor: 0,

@@ -1,5 +1,7 @@
 //! The twin of `shaders/store/results.wgsl`.
 
+use std::sync::atomic::AtomicU32;
+
 use super::Game;
 use crate::backend::cpu::math::numbers::fraction;
 use crate::host::bits::below;
@@ -19,6 +21,8 @@ pub struct Ports<'a> {
     pub totals: &'a mut [u32; TOTALS],
     pub status: &'a mut Status,
     pub counts: &'a mut Counts,
+    /// All threads add to the same counters of red's traffic.
+    pub traffic: &'a [AtomicU32],
 }
 
 impl Ports<'_> {

@@ -65,7 +65,7 @@ impl Game<'_> {
         self.env.vulnerability_sum = to_two(sum.wrapping_sub(old.into()));
         if self.layout.zoned_summaries && node < self.layout.nodes {
             let (sum, count) = self.zone_sum();
-            self.set_zone_sum((sum + u64::from(value)).wrapping_sub(old.into()), count);
+            self.set_zone_sum(sum.wrapping_add(value.into()).wrapping_sub(old.into()), count);
         }
     }
 
@@ -83,12 +83,13 @@ impl Game<'_> {
 
     pub fn base_vulnerability(&self, node: u32) -> u32 {
         if let Some(slot) = node.checked_sub(self.layout.nodes) {
-            self.slots[SLOT * slot as usize + 2] & 0xffff
-        } else if self.graph.redraw_vulnerabilities != 0 {
-            self.drawn_bases(node / 4)[node as usize % 4]
-        } else {
-            self.loaded_vulnerability(node)
+            return self.slots[SLOT * slot as usize + 2] & 0xffff;
         }
+        let base = match self.graph.redraw_vulnerabilities {
+            0 => self.loaded_vulnerability(node),
+            _ => self.drawn_bases(node / 4)[node as usize % 4],
+        };
+        if self.is_fixed(node, node) { base.min(self.graph.lower) } else { base }
     }
 
     pub fn redraw_vulnerabilities(&mut self) {

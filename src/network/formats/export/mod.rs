@@ -3,6 +3,8 @@
 mod documents;
 mod tables;
 
+pub(crate) use tables::cell as csv_cell;
+
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;

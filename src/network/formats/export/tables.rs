@@ -19,7 +19,7 @@ fn is_formula(text: &str) -> bool {
 }
 
 /// Text as a cell that no spreadsheet takes for a formula.
-fn cell(text: &str) -> String {
+pub(crate) fn cell(text: &str) -> String {
     let guard = if is_formula(text) { "'" } else { "" };
     match text.contains(|letter: char| !letter.is_alphanumeric() && !"._-".contains(letter)) {
         true => format!("\"{guard}{}\"", text.replace('"', "\"\"")),

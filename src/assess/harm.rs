@@ -1,0 +1,114 @@
+//! How bad an episode was, and whether one plan's episodes were better than another's.
+
+use crate::batch::Ending;
+use crate::scenario::Scenario;
+use crate::scenario::trail::OUT_OF_REACH;
+
+/// A 95% interval reaches so many standard errors to each side.
+const REACH: f64 = 1.96;
+/// Beyond these risks, losses are too rare or too sure to tell changes apart.
+const RARE: f64 = 0.05;
+const SURE: f64 = 0.9;
+
+/// The harm of an episode: 1 for a loss, and more for an early one; for a win, a little if it was close.
+#[derive(Clone, Copy)]
+pub(super) struct Harm {
+    /// The weights of how early a loss was, and of how close a win.
+    early: f64,
+    close: f64,
+    max_steps: f64,
+    /// The count of compromised nodes that loses, if one does.
+    losing_count: Option<f64>,
+    has_fatal_nodes: bool,
+}
+
+pub(super) fn risk_of(endings: &[Ending]) -> f64 {
+    endings.iter().filter(|ending| ending.is_lost).count() as f64 / endings.len() as f64
+}
+
+impl Harm {
+    /// The measure by which a change is said to help, at about this risk. It is the risk itself,
+    /// unless that is near 0 or 1.
+    pub fn at_risk(scenario: &Scenario, risk: f64) -> Self {
+        let (score, tables) = (&scenario.rules.score, &scenario.tables);
+        let losing_count = tables.words[tables.graphs[0].losing_counts as usize];
+        Self {
+            early: if risk > SURE { 1.0 } else { 0.0 },
+            close: if risk < RARE { 0.5 } else { 0.0 },
+            max_steps: scenario.rules.numbers.max_steps.into(),
+            losing_count: score.lose_by_count.then_some(losing_count.max(1).into()),
+            has_fatal_nodes: score.lose_high_value || score.lose_goal,
+        }
+    }
+
+    /// The measure by which changes are ranked, which always has a little of both further terms.
+    pub fn for_ranking(self) -> Self {
+        Self { early: self.early.max(0.2), close: self.close.max(0.2), ..self }
+    }
+
+    /// From 0 to 1. It is 0 where red had no way to win.
+    fn closeness(&self, ending: &Ending) -> f64 {
+        let is_in_reach = ending.hops_left < OUT_OF_REACH;
+        let by_hops =
+            if is_in_reach { 0.4f64.powi(ending.hops_left.max(1) as i32 - 1) } else { 0.0 };
+        // Beside fatal nodes, a count that red never nears is no reason to go on changing things.
+        let floor = if self.has_fatal_nodes { 0.5 } else { 0.0 };
+        let share = self.losing_count.map_or(0.0, |count| f64::from(ending.peak) / count);
+        by_hops.max(((share - floor) / (1.0 - floor)).clamp(0.0, 1.0).powi(2))
+    }
+
+    pub fn of(&self, ending: &Ending) -> f64 {
+        match ending.is_lost {
+            true => 1.0 + self.early * (1.0 - f64::from(ending.steps) / self.max_steps),
+            false => self.close * self.closeness(ending),
+        }
+    }
+
+    /// By how much the same episodes were better `after` than `before`.
+    pub fn gain(&self, before: &[Ending], after: &[Ending]) -> Gain {
+        Gain::of(before.iter().zip(after).map(|(before, after)| self.of(before) - self.of(after)))
+    }
+}
+
+/// The mean of differences between pairs of episodes.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Gain {
+    count: f64,
+    sum: f64,
+    squares: f64,
+}
+
+impl Gain {
+    fn of(differences: impl Iterator<Item = f64>) -> Self {
+        let one = |sum: f64| Self { count: 1.0, sum, squares: sum * sum };
+        differences.map(one).fold(Self::default(), Self::plus)
+    }
+
+    /// In the risk alone.
+    pub fn in_risk(before: &[Ending], after: &[Ending]) -> Self {
+        let lost = |ending: &Ending| f64::from(u8::from(ending.is_lost));
+        Self::of(before.iter().zip(after).map(|(before, after)| lost(before) - lost(after)))
+    }
+
+    pub fn plus(self, more: Self) -> Self {
+        Self {
+            count: self.count + more.count,
+            sum: self.sum + more.sum,
+            squares: self.squares + more.squares,
+        }
+    }
+
+    pub fn mean(self) -> f64 {
+        self.sum / self.count
+    }
+
+    /// The mean, give or take this, is a 95% interval.
+    pub fn interval(self) -> f64 {
+        let variance = (self.squares - self.sum * self.mean()).max(0.0) / (self.count - 1.0);
+        REACH * (variance / self.count).sqrt()
+    }
+
+    pub fn is_beyond_its_interval(self) -> bool {
+        self.mean() > self.interval()
+    }
+}

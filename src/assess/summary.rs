@@ -1,0 +1,124 @@
+//! The findings, in words.
+
+use indicatif::HumanCount;
+
+use super::findings::{Assessment, PlannedChange, Risk};
+use crate::scenario::Scenario;
+
+/// A share with one decimal. Only none is 0%, and only all is 100%.
+pub(crate) fn percent(share: f64) -> String {
+    match share {
+        _ if share > 0.0 && share < 0.0005 => "<0.1%".into(),
+        _ if (0.9995..1.0).contains(&share) => ">99.9%".into(),
+        _ => format!("{:.1}%", 100.0 * share),
+    }
+}
+
+pub(super) fn bounds(risk: &Risk) -> String {
+    format!("{} to {}", percent(risk.risk_low), percent(risk.risk_high))
+}
+
+pub(crate) fn change_in_words(change: &PlannedChange) -> String {
+    match &change.nodes[..] {
+        [a, b] => format!("cut the link between {a} and {b}"),
+        names => format!("harden {}", names.concat()),
+    }
+}
+
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", HumanCount(count as u64), if count == 1 { "" } else { "s" })
+}
+
+/// Joins items with commas, and the last with `word`.
+pub(super) fn listed(items: &[String], word: &str) -> String {
+    match items {
+        [first @ .., last] if !first.is_empty() => format!("{} {word} {last}", first.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+fn what_red_wants(scenario: &Scenario) -> String {
+    let (score, graph) = (&scenario.rules.score, &scenario.tables.graphs[0]);
+    let count = scenario.tables.words[graph.losing_counts as usize] as usize;
+    let ways = [
+        (score.lose_high_value, "takes a high-value host".to_owned()),
+        (score.lose_goal, "takes its target".to_owned()),
+        (score.lose_by_count, format!("holds {} at once", counted(count, "host"))),
+    ];
+    let ways: Vec<_> = ways.into_iter().filter_map(|(is_on, way)| is_on.then_some(way)).collect();
+    if ways.is_empty() { "wins, which this game never allows,".into() } else { listed(&ways, "or") }
+}
+
+fn about_the_plan(found: &Assessment, room: usize) -> Vec<String> {
+    let Some(last) = found.plan.last() else {
+        let why = match found.candidates {
+            0 => "No change is allowed, so the plan is empty.",
+            _ => "No change helps by more than chance could explain, so the plan is empty.",
+        };
+        return Vec::from_iter((room > 0).then(|| why.to_owned()));
+    };
+    let (today, after) = (&found.today, &last.after);
+    let whose = if last.what_if { "your" } else { "the plan's" };
+    let changes = counted(found.plan.len(), "change");
+    let mut text =
+        format!("After {whose} {changes}, that is {} ({}).", percent(after.risk), bounds(after));
+    if after.risk_high >= today.risk_low && !last.what_if {
+        text += &match today.risk {
+            0.9.. => {
+                format!(" The defence lasts {:.1} steps, and not {:.1}.", after.steps, today.steps)
+            }
+            ..0.05 => {
+                " Losses are rare, so the plan was chosen to keep the attacker further away.".into()
+            }
+            _ => String::new(),
+        };
+    }
+    if found.plan.len() < room {
+        text += " No further change helps by more than chance could explain.";
+    }
+    let first = found.plan.iter().find(|change| !change.what_if);
+    [text].into_iter().chain(first.map(|it| format!("First, {}.", change_in_words(it)))).collect()
+}
+
+fn about_the_rules(found: &Assessment) -> Option<String> {
+    let best = found.baselines.iter().min_by(|a, b| a.after.risk.total_cmp(&b.after.risk))?;
+    let verdict = match best.lead {
+        lead if lead > best.lead_interval => "which is worse",
+        lead if lead < -best.lead_interval => "which is better",
+        _ => "which is about the same",
+    };
+    let (rule, risk) = (best.rule, percent(best.after.risk));
+    let text =
+        format!("With as many changes, the best simple rule ({rule}) leaves {risk}, {verdict}.");
+    (!found.plan.is_empty()).then_some(text)
+}
+
+fn about_the_hosts(found: &Assessment) -> Option<String> {
+    let mut hosts: Vec<_> = found.nodes.iter().filter(|it| it.falls > 0.0 && !it.entry).collect();
+    hosts.sort_by(|a, b| b.falls.total_cmp(&a.falls));
+    let top: Vec<_> =
+        hosts.iter().take(3).map(|it| format!("{} ({})", it.name, percent(it.falls))).collect();
+    let start = match found.nodes.iter().any(|host| host.entry) {
+        true => "Beyond the entry points, the",
+        false => "The",
+    };
+    (!top.is_empty()).then(|| format!("{start} attacker most often takes {}.", listed(&top, "and")))
+}
+
+/// The plan could have had `room` changes.
+pub(super) fn in_words(found: &Assessment, scenario: &Scenario, room: usize) -> Vec<String> {
+    let risk = format!(
+        "In {} of simulated attacks ({}), the attacker {} within {}.",
+        percent(found.today.risk),
+        bounds(&found.today),
+        what_red_wants(scenario),
+        counted(scenario.rules.numbers.max_steps as usize, "step"),
+    );
+    let route = found.routes.first().map(|route| {
+        let (way, share) = (route.nodes.join(" → "), percent(route.share));
+        format!("Its commonest way to a high-value host is {way}, with {share} of the losses.")
+    });
+    let about_today = about_the_hosts(found).into_iter().chain(route);
+    let plan = about_the_plan(found, room).into_iter().chain(about_the_rules(found));
+    [risk].into_iter().chain(plan).chain(about_today).collect()
+}
