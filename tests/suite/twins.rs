@@ -58,11 +58,7 @@ fn play_a_random_game(seed: u64, device: Device) {
     let builder = game(dice).envs(ENVS).rollout_steps([1, 1, 3][seed as usize % 3]);
     let variant = VARIANTS[[0, 1, 2, 6, 3, 1, 7, 4, 0, 5, 2][seed as usize % 11]];
     let mut cpu = builder.build().unwrap();
-    let mut gpu = builder
-        .device(device)
-        .tuning(Some(variant), dice.one_of(&[None, Some(16)]))
-        .build()
-        .unwrap();
+    let builder = builder.device(device).tuning(Some(variant), dice.one_of(&[None, Some(16)]));
     let plan = cpu.plan().clone();
     let policies = [
         "valid",
@@ -78,6 +74,9 @@ fn play_a_random_game(seed: u64, device: Device) {
     let fitting: Vec<_> = policies.filter(|&one| cpu.check_agent(&one.into()).is_ok()).collect();
     // Where the caller plays both sides, no policy does.
     let scripted = (plan.side != Side::Both).then(|| dice.one_of(&fitting));
+    // A batch that is not told of its policy compiles a second kernel for it, in mid-game.
+    let announced = scripted.filter(|_| seed > 1 && !in_full()).unwrap_or(Policy::Random);
+    let mut gpu = builder.agent(&announced.into()).build().unwrap();
     let weights: Vec<_> = cpu.networks().iter().map(|_| 1.0 + dice.below(9) as f64).collect();
     if dice.below(2) == 0 && cpu.set_graph_weights(&weights).is_ok() {
         gpu.set_graph_weights(&weights).unwrap();
@@ -315,6 +314,7 @@ fn ranked_lists_and_the_defenders_of_outbreaks() {
     in_parallel(games.into_iter(), |(variant, builder, places)| {
         let builder = builder.observation(netsiege::Observation::Ranked(places));
         let builder = builder.envs(5).action_masks(true).availability(true);
+        let builder = builder.agent(&Policy::Valid.into());
         let mut cpu = builder.build().unwrap();
         let mut gpu = builder.device(device).tuning(Some(VARIANTS[variant]), None).build().unwrap();
         for step in 0..60 {
