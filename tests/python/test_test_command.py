@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from common import ROOT
+from common import ROOT, missing, run
 
 TOOLS = "apt-get cargo maturin micromamba mypy pip pytest python3 ruff spirv-val sudo"
 OTHERS = ".venv/bin/pip .venv/bin/uv scripts/check-docs scripts/check-targets"
@@ -36,7 +36,8 @@ def test_it_passes_when_every_step_does(tmp_path):
     [
         "uv pip install",
         "check-targets",
-        "cargo clippy",
+        "cargo test -q --workspace --no-run",
+        "cargo build",
         "cargo fmt",
         "ruff check",
         "ruff format",
@@ -51,3 +52,20 @@ def test_it_passes_when_every_step_does(tmp_path):
 )
 def test_a_failed_step_fails_it(step, tmp_path):
     assert status_when(step, tmp_path) == 7
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "cause"),
+    [
+        ("src/lib.rs", "--test", "length comparison"),
+        ("src/lib.rs", "--crate-type=lib", "never used"),
+        ("src/main.rs", "--crate-type=bin", "length comparison"),
+    ],
+)
+def test_the_build_fails_on_a_lint(source, options, cause, tmp_path):
+    if not shutil.which("clippy-driver"):
+        missing("clippy is not installed")
+    (tmp_path / "src").mkdir()
+    (tmp_path / source).write_text("fn main() { dbg!(vec![1].len() == 0); }")
+    wrapper = ROOT / "scripts/rustc-with-clippy"
+    assert cause in run(wrapper, "rustc", source, options, cwd=tmp_path, status=1).stderr
