@@ -355,8 +355,8 @@ const REPORTS_FOR_RED: bool = false;
 const LIVE_HOPS: bool = false;
 const LIVE_FURTHEST: bool = false;
 // A record: the header, the slots, the zones' scans, the focus lists, the single nodes, the
-// planes, the map of chunks, the edited vulnerabilities and their bytes, distances,
-// and each zone's sum of vulnerabilities. These are offsets in words.
+// planes, the map of chunks, the edited vulnerabilities and their bytes, the history of
+// `ranked`, distances, and each zone's sum of vulnerabilities. These are offsets in words.
 const SCANS_AT: u32 = 28u;
 const FOCUS_AT: u32 = 28u;
 const SINGLES_AT: u32 = 28u;
@@ -364,6 +364,7 @@ const PLANES_AT: u32 = 32u;
 const MAP_AT: u32 = 47u;
 const OWN_AT: u32 = 48u;
 const BYTES_AT: u32 = 64u;
+const HISTORY_AT: u32 = 72u;
 const WORK_AT: u32 = 72u;
 const ZONE_SUMS_AT: u32 = 72u;
 // Last come red's trail, the plane of the nodes that have a fix, and the slots for fixes. So a

@@ -1,48 +1,51 @@
 // A summary of a defender's zone, then the features of the nodes of its ranked list.
 
-// Nearly `log2(1 + count) / 2^shift`, and at most 1. The bits of a float give that, alike on any device.
-fn float_of_logarithm(count: u32, shift: u32) -> u32 {
-    let logarithm = bitcast<u32>(f32(min(count, 0xffffu) + 1u)) - FLOAT_ONE;
-    return bitcast<u32>(f32(min(logarithm >> shift, 1u << 23u)) * 0x1p-23f);
-}
-
 // A count against blue's actions in a step. It is a half at `half_at` nodes for each action.
 fn float_per_action(count: u32, half_at: u32) -> u32 {
     return float_of_share(count, count + half_at * select(DEFENDERS, 1u, ZONED));
 }
 
 fn observe_ranked_summary() {
-    var counts = vec3u();
+    // The nodes that are seen, seen and isolated, and attacked.
+    var signs = vec3u();
+    // Those that are present, isolated, and threatened.
     var sizes = vec3u();
-    var more = vec3u();
+    // The entry nodes that are connected, those that are seen, and the decoys.
+    var marks = vec3u();
     for (var w = lane; w < WORDS; w = next_word(w)) {
-        counts += countOneBits(vec3u(shown(SEEN, w), shown(ATTACKED, w), shown(ATTACKING, w)));
-        sizes += countOneBits(vec3u(present(w) & zone(w), shown(ISOLATED, w), word(MARKED, w) & quiet(w)));
-        more.x += countOneBits(placed_decoys(w) & zone(w));
+        let seen = shown(SEEN, w);
+        let isolated = shown(ISOLATED, w);
+        let entries = shown(ENTRY, w);
+        signs += countOneBits(vec3u(seen, seen & isolated, shown(ATTACKED, w)));
+        sizes += countOneBits(vec3u(present(w) & zone(w), isolated, word(MARKED, w) & quiet(w)));
+        marks += countOneBits(vec3u(entries & ~isolated, entries & seen, placed_decoys(w) & zone(w)));
     }
-    counts = team_sum(counts);
+    signs = team_sum(signs);
     sizes = team_sum(sizes);
-    if DECOYS {
-        more = team_sum(more);
-    }
+    marks = team_sum(marks);
     if is_leader() {
-        observe_summary(Census(counts.x, counts.y, counts.z, sizes.x, sizes.y, more.x));
         let losing = min(tables[graph.losing_counts], graph.nodes);
-        let danger = float_of_share(min(counts.x, losing), losing);
-        emit(3u, vec4u(danger, float_per_action(counts.x, 4u), float_per_action(counts.y, 4u), float_per_action(sizes.z, 16u)));
+        emit(0u, vec4u(
+            float_of_share(env.t, numbers.max_steps), float_of_degree(env.t - last_scan()),
+            float_of_share(min(signs.x, losing), losing), float_of_share(signs.x, sizes.x),
+        ));
+        emit(1u, vec4u(
+            float_per_action(signs.x - signs.y, 4u), float_per_action(signs.y, 4u),
+            float_per_action(signs.z, 4u), float_per_action(sizes.z, 8u),
+        ));
+        emit(2u, vec4u(
+            float_of_share(sizes.y, sizes.x), float_of_degree(marks.x),
+            float_of_degree(marks.y), float_per_action(signs.x - signs.y, 32u),
+        ));
+        emit(3u, vec4u(float_of_share(marks.z, SLOTS), scalars()));
     }
 }
 
 // `around` is the node's `shown_neighbours`.
 fn observe_place(place: u32, node: u32, around: vec3u) {
-    var parts = array(features(node, 0u), features(node, 1u), vec4u(), vec4u());
+    var parts = array<vec4u, 4>();
     if node != NONE {
-        let degrees = shown_standing(node);
-        parts[2] = measures(node, around);
-        parts[3] = vec4u(
-            float_of_logarithm(degrees.x, 3u), float_of_logarithm(around.x - around.y, 3u),
-            float_of_logarithm(degrees.y, 4u), select(0u, FLOAT_ONE, around.z > 0u),
-        );
+        parts = ranked_features(node, around);
     }
     emit(4u + 4u * place, parts[0]);
     emit(5u + 4u * place, parts[1]);

@@ -1,4 +1,4 @@
-// The twelve floats about its whole zone that start a defender's `focus` or `ranked` view.
+// The twelve floats about its whole zone that start a defender's `focus` view.
 
 // How many nodes of each kind the defender is shown.
 struct Census {

@@ -101,6 +101,9 @@ fn act_on_node(kind: u32, node: u32, effect: ptr<function, ActionEffect>) -> Cha
     (*effect).vulnerability_before = before.vulnerability;
     (*effect).vulnerability = after.vulnerability;
     (*effect).was_isolated = before.isolated;
+    if is_kind(kind, RESTORE_NODE) || is_kind(kind, MAKE_NODE_SAFE) {
+        remember_cleaning(node);
+    }
     return Change(node, before, after);
 }
 

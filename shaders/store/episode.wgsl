@@ -32,6 +32,7 @@ fn clear_nodes() {
     for (var at = lane; at < FOCUS_NOTES; at += TEAM) {
         set_note(at, 0u);
     }
+    forget_history();
     sync();
 }
 

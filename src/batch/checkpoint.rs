@@ -1,11 +1,12 @@
-//! Snapshots as files: safetensors with one tensor, `states`, and a header that names the format.
+//! Snapshots as files: safetensors with the tensor `states`, and a header that names the format.
+//! A batch with the `ranked` layout adds the tensor `history`.
 
 use std::collections::HashMap;
 use std::path::Path;
 
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::Xxh3;
 
 use super::Snapshot;
 use crate::{Error, Result, STREAM_VERSION};
@@ -21,21 +22,34 @@ impl Snapshot {
 
     /// The contents of a checkpoint file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let bytes: &[u8] = bytemuck::cast_slice(&self.words);
         let about = [
             ("format", FORMAT.to_owned()),
             ("version", VERSION.to_string()),
             ("stream", STREAM_VERSION.to_string()),
             ("fingerprint", self.fingerprint.to_string()),
             ("settings", self.settings.to_string()),
-            ("checksum", xxh3_64(bytes).to_string()),
+            ("checksum", self.checksum().to_string()),
         ];
         let about: HashMap<String, String> =
             about.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
-        let shape = vec![self.envs, self.words.len() / self.envs.max(1)];
-        TensorView::new(Dtype::U32, shape, bytes)
-            .and_then(|states| safetensors::serialize([("states", states)], Some(about)))
-            .expect("the shape is that of the words")
+        let has_history = !self.history.is_empty();
+        let tensors = [("states", &self.words)].into_iter();
+        let tensors = tensors.chain(has_history.then_some(("history", &self.history)));
+        let views = tensors.map(|(name, words)| {
+            let shape = vec![self.envs, words.len() / self.envs.max(1)];
+            Ok((name, TensorView::new(Dtype::U32, shape, bytemuck::cast_slice(words))?))
+        });
+        views
+            .collect::<Result<Vec<_>, _>>()
+            .and_then(|views| safetensors::serialize(views, Some(about)))
+            .expect("the shapes are those of the words")
+    }
+
+    fn checksum(&self) -> u64 {
+        let mut hash = Xxh3::new();
+        hash.update(bytemuck::cast_slice(&self.words));
+        hash.update(bytemuck::cast_slice(&self.history));
+        hash.digest()
     }
 
     /// Reads a checkpoint file.
@@ -70,18 +84,21 @@ impl Snapshot {
         }
         let tensors = SafeTensors::deserialize(file).map_err(|cause| refuse(&cause))?;
         let states = tensors.tensor("states").map_err(|cause| refuse(&cause))?;
-        if xxh3_64(states.data()) != number("checksum")? {
-            return Err(refuse(&"its checksum is wrong"));
-        }
+        let history = tensors.tensor("history").map_or(&[][..], |history| history.data());
         let envs = match *states.shape() {
             [envs, words] if states.dtype() == Dtype::U32 && (words > 0 || envs == 0) => envs,
             _ => return Err(refuse(&"its states have the wrong type or shape")),
         };
-        Ok(Self {
+        let snapshot = Self {
             fingerprint: number("fingerprint")?,
             settings: serde_json::from_str(about("settings")).map_err(|cause| refuse(&cause))?,
             envs,
             words: bytemuck::pod_collect_to_vec(states.data()),
-        })
+            history: bytemuck::pod_collect_to_vec(history),
+        };
+        if snapshot.checksum() != number("checksum")? {
+            return Err(refuse(&"its checksum is wrong"));
+        }
+        Ok(snapshot)
     }
 }

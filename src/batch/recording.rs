@@ -62,9 +62,11 @@ impl Batch {
 impl Snapshot {
     /// Those of its states that lie in `envs`.
     pub(crate) fn part(&self, envs: Range<usize>) -> Self {
-        let length = (self.words.len() / self.envs.max(1)).max(1);
-        let states = self.words.chunks(length).skip(envs.start).take(envs.len());
-        let (envs, words) = (states.len(), states.flatten().copied().collect());
-        Self { envs, words, settings: self.settings.clone(), ..*self }
+        let [start, end] = [envs.start, envs.end].map(|env| env.min(self.envs));
+        let [words, history] = [&self.words, &self.history].map(|all| {
+            let length = all.len() / self.envs.max(1);
+            all[start * length..end * length].to_vec()
+        });
+        Self { envs: end - start, words, history, settings: self.settings.clone(), ..*self }
     }
 }

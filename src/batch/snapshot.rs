@@ -14,7 +14,7 @@ use crate::scenario::fixes::{FIX_SLOT, MOST_FIXES};
 use crate::scenario::launch::job;
 use crate::scenario::lower::units;
 use crate::scenario::record::plane::{START_COMPROMISED, START_ISOLATED};
-use crate::scenario::record::{Record, header_mut, plane_range};
+use crate::scenario::record::{Record, header_mut, history_range, plane_range};
 use crate::scenario::rules::Attacker;
 use crate::scenario::stored::{record_from, stored_words};
 use crate::{Error, Result};
@@ -31,6 +31,9 @@ pub struct Snapshot {
     pub(super) envs: usize,
     /// For each environment: its state, in the form of `scenario::stored`.
     pub(super) words: Vec<u32>,
+    /// For each environment: what the `ranked` layout remembers. It changes no game, so under any
+    /// other layout it is neither taken nor put back.
+    pub(super) history: Vec<u32>,
 }
 
 impl Snapshot {
@@ -165,12 +168,21 @@ impl Batch {
     pub fn snapshot(&mut self, envs: &[usize]) -> Result<Snapshot> {
         let scenario = self.game.scenario.clone();
         let mut words = Vec::with_capacity(envs.len() * stored_words(&scenario));
-        self.map_records(envs, |record| record.stored(&scenario), |state| words.extend(state))?;
+        let (mut history, place) = (Vec::new(), history_range(&scenario.layout));
+        self.map_records(
+            envs,
+            |record| (record.stored(&scenario), record.words[place.clone()].to_vec()),
+            |(state, remembered)| {
+                words.extend(state);
+                history.extend(remembered);
+            },
+        )?;
         Ok(Snapshot {
             fingerprint: self.game.scenario.fingerprint,
             settings: self.settings(),
             envs: envs.len(),
             words,
+            history,
         })
     }
 
@@ -220,13 +232,19 @@ impl Batch {
         self.make_room_for_fixes(room)?;
         let scenario = self.game.scenario.clone();
         let empty_slots = vec![0; stored_words(&scenario) - length];
-        let (mut states, piece) = (snapshot.words.chunks(length).cycle(), self.envs_a_piece());
+        let remembered = snapshot.history.len() / snapshot.envs.max(1);
+        let record_of = |(index, state): (usize, &[u32])| {
+            let mut record = record_from(&scenario, &[state, &empty_slots].concat());
+            let kept = &snapshot.history[index * remembered..][..remembered];
+            let history = record[history_range(&scenario.layout)].iter_mut();
+            history.zip(kept).for_each(|(word, &kept)| *word = kept);
+            record
+        };
+        let mut states = snapshot.words.chunks(length).enumerate().cycle();
+        let piece = self.envs_a_piece();
         for run in runs {
             for first in run.clone().step_by(piece) {
-                let records = states
-                    .by_ref()
-                    .take(piece.min(run.end - first))
-                    .flat_map(|state| record_from(&scenario, &[state, &empty_slots].concat()));
+                let records = states.by_ref().take(piece.min(run.end - first)).flat_map(record_of);
                 self.backend()?.write(Rows::Records, first, &records.collect::<Vec<_>>())?;
             }
         }

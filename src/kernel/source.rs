@@ -34,7 +34,7 @@ pub(super) fn files(variant: Variant, observation: Observation) -> Vec<File> {
         files!("store/nodes" "store/zones" "store/fixes" "store/graph" "store/walk"),
         files!("store/vulnerabilities" "store/backlog" "store/distances" "store/furthest"),
         files!("store/groups" "store/pick" "store/ranking" "store/tallies" "store/changes"),
-        files!("store/episode" "store/record" "store/results" "store/trail"),
+        files!("store/history" "store/episode" "store/record" "store/results" "store/trail"),
         files!("rules/attack" "rules/spread" "rules/red" "rules/sight" "rules/blue"),
         files!("rules/numbering" "rules/red_numbering" "rules/wave" "rules/alarms"),
         files!("rules/reward" "rules/own_reward" "rules/reset"),
@@ -49,7 +49,7 @@ pub(super) fn files(variant: Variant, observation: Observation) -> Vec<File> {
                 files!("observe/features" "observe/summary" "observe/urgent" "observe/focus_list" "observe/focus")
             }
             Observation::Ranked(_) => {
-                files!("observe/features" "observe/summary" "observe/contest" "observe/ranked_list" "observe/ranked")
+                files!("observe/contest" "observe/ranked_list" "observe/ranked_features" "observe/ranked")
             }
             Observation::Bits(_) => files!("observe/bits"),
         },

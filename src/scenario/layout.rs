@@ -99,8 +99,8 @@ shared_struct! {
         live_furthest: bool,
 
         /// A record: the header, the slots, the zones' scans, the focus lists, the single nodes, the
-        /// planes, the map of chunks, the edited vulnerabilities and their bytes, distances,
-        /// and each zone's sum of vulnerabilities. These are offsets in words.
+        /// planes, the map of chunks, the edited vulnerabilities and their bytes, the history of
+        /// `ranked`, distances, and each zone's sum of vulnerabilities. These are offsets in words.
         scans_at: u32,
         focus_at: u32,
         singles_at: u32,
@@ -108,6 +108,7 @@ shared_struct! {
         map_at: u32,
         own_at: u32,
         bytes_at: u32,
+        history_at: u32,
         work_at: u32,
         zone_sums_at: u32,
         /// Last come red's trail, the plane of the nodes that have a fix, and the slots for fixes. So a
@@ -213,7 +214,9 @@ impl Layout {
         let planes_at = (singles_at + plane::SINGLE.len() as u32).next_multiple_of(8);
         let map_at = planes_at + (plane::ALARM as u32 + u32::from(alarms)) * words;
         let own_at = (map_at + words).next_multiple_of(8);
-        let work_at = own_at + 12 * chunks;
+        let is_ranked = matches!(outputs.observation, Observation::Ranked(_));
+        let history_at = own_at + 12 * chunks;
+        let work_at = history_at + u32::from(is_ranked) * 16 * chunks;
         // Room for distances even where none is needed yet: starting states can isolate nodes.
         let work = width * if live_furthest { 2 } else { u32::from(aims) };
         let (zone_sums_at, zoned_summaries) = (work_at + work, zoned && !outputs.as_in_release_0_1);
@@ -282,6 +285,7 @@ impl Layout {
             map_at,
             own_at,
             bytes_at: own_at + 8 * chunks,
+            history_at,
             work_at,
             zone_sums_at,
             trail_at,
@@ -300,7 +304,7 @@ impl Layout {
             node_kinds_on: kinds.iter().map(|&kind| 1 << kind as u32).sum(),
             kinds_a_node: kinds.len() as u32,
             focus,
-            is_ranked: matches!(outputs.observation, Observation::Ranked(_)),
+            is_ranked,
             scalars_at,
             decoys_at: scalars_at + 1,
             list_at,

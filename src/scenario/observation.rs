@@ -106,22 +106,44 @@ pub const SUMMARY_FEATURES: [&str; 12] = [
 ];
 
 /// The features of a node in the `ranked` observation.
-pub const RANKED_NODE_FEATURES: [&str; 16] =
-    extended(NODE_FEATURES, ["degree", "unseen_neighbours", "reach", "beside_prized"]);
+pub const RANKED_NODE_FEATURES: [&str; 16] = [
+    "seen",
+    "attacking",
+    "isolated",
+    "entry",
+    "prized",
+    "decoy",
+    "vulnerability",
+    "nearness",
+    "degree",
+    "unseen_neighbours",
+    "seen_neighbours",
+    "reach",
+    "lately_seen",
+    "lately_attacked",
+    "lately_cleaned",
+    "unscanned",
+];
 
 /// The network-wide features that start a `ranked` observation.
-pub const RANKED_SUMMARY_FEATURES: [&str; 16] = extended(
-    SUMMARY_FEATURES,
-    ["danger", "seen_per_action", "attacked_per_action", "threatened_per_action"],
-);
-
-const fn extended(first: [&'static str; 12], more: [&'static str; 4]) -> [&'static str; 16] {
-    let mut all = [""; 16];
-    let (start, end) = all.split_at_mut(12);
-    start.copy_from_slice(&first);
-    end.copy_from_slice(&more);
-    all
-}
+pub const RANKED_SUMMARY_FEATURES: [&str; 16] = [
+    "progress",
+    "since_scan",
+    "danger",
+    "seen_share",
+    "spreading",
+    "quarantined",
+    "attacked",
+    "threatened",
+    "isolated_share",
+    "connected_entries",
+    "seen_entries",
+    "backlog",
+    "decoy_share",
+    "mean_vulnerability",
+    "connectivity",
+    "skill",
+];
 
 /// The features of a node in red's `nodes` and `focus` observations. The first eight are also the
 /// flags of its `packed` one.

@@ -128,6 +128,11 @@ pub(crate) fn plane_range(layout: &Layout, plane: usize) -> Range<usize> {
     start..start + layout.words as usize
 }
 
+/// What the `ranked` layout remembers of each node. Under any other, this is empty.
+pub(crate) fn history_range(layout: &Layout) -> Range<usize> {
+    layout.history_at as usize..layout.work_at as usize
+}
+
 impl<'a> Record<'a> {
     pub fn header(self) -> &'a Header {
         bytemuck::from_bytes(bytemuck::cast_slice(&self.words[..HEADER]))

@@ -177,9 +177,10 @@ def test_one_policy_plays_all_defenders_and_another_plays_red(device, side, obse
 
 
 @torch.no_grad()
-def test_one_pass_draws_several_actions_without_replacement(device):
-    # The list is so short that the allowed actions sometimes run out.
-    observation, game = "focus:2", {"actions_per_step": 8}
+@pytest.mark.parametrize("observation", ["focus:2", "focus:17"])
+def test_one_pass_draws_several_actions_without_replacement(device, observation):
+    # In the short list, the allowed actions sometimes run out. A GPU's lanes share out the long one.
+    game = {"actions_per_step": 8}
     env, twin = make(observation, device, **game), make(observation, **game)
     # A policy that was made for one action a step plays any number.
     policy, assess = both_of(NodeShared, make(observation))
@@ -205,7 +206,7 @@ def test_one_pass_draws_several_actions_without_replacement(device):
                 assert ((counts - chances.sum(0)).abs() <= 4 * spread + 1).all()
             joint[has_choice] += played
             left[rows, action], previous = False, action
-        assert not has_choice.all()
+        assert has_choice.all() == (observation == "focus:17")
         np.testing.assert_allclose(flat["log_probs"], joint, rtol=1e-4, atol=1e-3)
         np.testing.assert_allclose(flat["values"], values, **CLOSE)
         masked = logits.masked_fill(~flat["action_masks"], -1e9)

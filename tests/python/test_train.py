@@ -135,14 +135,41 @@ def test_advantages_stop_at_an_episodes_end(last_value, at_the_end):
     assert advantages == [2 + 0.25 * at_the_end, at_the_end, 6]
 
 
-def test_the_fused_gradient_is_that_of_the_loss(path):
+@pytest.fixture
+def with_triton(path):
+    """PyTorch's name for the device on which Triton's kernels run."""
     if path.name == "host" and os.environ["TRITON_INTERPRET"] == "0":
         pytest.skip("Triton compiles for this machine's GPU, so it can't run on the host")
     library("triton")
+    return "cuda" if path.name == "cuda" else "cpu"
+
+
+@pytest.mark.parametrize(("observation", "width"), [("ranked:32", 32), ("focus:5", 16)])
+def test_the_fused_layers_are_those_of_the_network(with_triton, observation, width, monkeypatch):
+    from netsiege.train import fused_nodes
+
+    monkeypatch.setattr(fused_nodes, "_WARPS", 2)
+    env = netsiege.make_vec(num_envs=5, observation=observation, output="torch", device="cpu")
+    torch.manual_seed(0)
+    network = train.NodeShared(env, (20,), width).to(with_triton)
+    for weights, bias in network.layers(torch.float32).values():
+        weights.data += 0.1 * torch.randn_like(weights) * (weights != 0)
+        bias.data += 0.1 * torch.randn_like(bias)
+    seen = env.reset(seed=0)[0].to(with_triton)
+    ours, plain = fused_nodes.scores(network, seen), network(seen)
+    slopes = torch.randn_like(plain)
+    gradients = (torch.autograd.grad(each, network.weights, slopes)[0] for each in (ours, plain))
+    assert fused_nodes.suits(network) and (ours - plain).norm() < 2e-3 * plain.norm()
+    # Rounding to 16 bits moves a few codes across 0, or makes another node's the largest.
+    for found, expected in zip(*(each.split(network._lengths) for each in gradients), strict=True):
+        assert (found - expected).norm() < 0.05 * expected.norm()
+
+
+def test_the_fused_gradient_is_that_of_the_loss(with_triton):
     from netsiege.train import fused
 
     torch.manual_seed(0)
-    with torch.device("cuda" if path.name == "cuda" else "cpu"):
+    with torch.device(with_triton):
         scores, bonus = torch.randn(150, 24, requires_grad=True), torch.tensor(0.3)
         batch = {key: torch.randn(150) for key in ("advantages", "targets")}
         batch |= {"actions": torch.randint(17, (150,)).int(), "log_probs": torch.randn(150) - 3}

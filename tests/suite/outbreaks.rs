@@ -1,7 +1,7 @@
 //! The `ranked` layout, the defenders `idle`, `camp` and `contain`, and availability.
 
 use netsiege::ActionKind::*;
-use netsiege::ndarray::{Array2, s};
+use netsiege::ndarray::Array2;
 use netsiege::{Batch, Builder, Network, Observation, Policy, RANKED_NODE_FEATURES};
 
 use crate::common::on_cpu;
@@ -45,6 +45,21 @@ fn played(batch: &mut Batch, name: &str) -> Vec<(i32, i32)> {
     terms.map(|terms| (terms[[0, 1]], terms[[0, 2]])).collect()
 }
 
+/// Those of a node that the first environment lists.
+fn features_of<const N: usize>(batch: &mut Batch, node: i32, names: [&str; N]) -> [f32; N] {
+    let frame = batch.read().unwrap();
+    let seen = frame.observations();
+    let place = seen.focus_nodes().unwrap().iter().position(|&each| each == node).unwrap();
+    let column = |name| RANKED_NODE_FEATURES.iter().position(|&each| each == name).unwrap();
+    names.map(|name| seen.flat().unwrap()[[0, 16 * (1 + place) + column(name)]])
+}
+
+#[track_caller]
+fn assert_near<const N: usize>(found: [f32; N], expected: [f32; N]) {
+    let is_near = found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-6);
+    assert!(is_near, "{found:?} is not {expected:?}");
+}
+
 #[test]
 fn the_list_has_seen_nodes_first_and_then_those_most_at_risk() {
     let builder = calm(&BROOM, "").observation(Observation::Ranked(4));
@@ -53,24 +68,63 @@ fn the_list_has_seen_nodes_first_and_then_those_most_at_risk() {
     let frame = batch.read().unwrap();
     // Node 5 has two unseen neighbours, and node 1 one. The hub and node 6 lie beside them.
     assert_eq!(frame.observations().focus_nodes().unwrap().row(0).to_vec(), [5, 1, 0, 6]);
-    let view = frame.observations().flat().unwrap();
-    let of_the_hub = |name| {
-        view[[0, 16 * 3 + RANKED_NODE_FEATURES.iter().position(|&each| each == name).unwrap()]]
-    };
-    // Between powers of two the logarithm is a straight line: 1 + 5 gives 2.5, 1 + 3 gives 2, 1 + 6 gives 2.75.
-    let logarithms = ["degree", "unseen_neighbours", "reach"].map(of_the_hub);
-    assert_eq!(logarithms, [2.5 / 8.0, 2.0 / 8.0, 2.75 / 16.0]);
-    assert!((of_the_hub("seen_neighbours") - 0.4).abs() < 1e-6);
-    // Two nodes are seen, none was attacked, and two are threatened.
-    let per_action = view.slice(s![0, 13..16]).to_vec();
-    assert!(per_action.iter().zip([2.0 / 6.0, 0.0, 2.0 / 18.0]).all(|(a, b)| (a - b).abs() < 1e-6));
+    // The hub has five neighbours, of which two are seen, and their degrees add up to six.
+    let names = ["degree", "unseen_neighbours", "seen_neighbours", "reach"];
+    assert_near(features_of(batch, 0, names), [5.0 / 9.0, 3.0 / 7.0, 2.0 / 3.0, 6.0 / 26.0]);
+    // Two nodes are spreading, none is quarantined or was attacked, and two are threatened.
+    let view = batch.read().unwrap().observations().flat().unwrap().to_owned();
+    assert_near([4, 5, 6, 7].map(|at| view[[0, at]]), [2.0 / 6.0, 0.0, 0.0, 2.0 / 10.0]);
+}
+
+#[test]
+fn ranked_remembers_when_a_node_was_seen_and_cleaned_even_through_a_snapshot() {
+    let builder = calm(&BROOM, "").observation(Observation::Ranked(9));
+    let batch = &mut starting_with(&builder, &[5]);
+    let lately = |batch: &mut Batch| features_of(batch, 5, ["lately_seen", "lately_cleaned"]);
+    for (kind, expected) in [(DoNothing, 0.0), (Scan, 1.0), (Scan, 0.5), (DoNothing, 1.0 / 3.0)] {
+        play_everywhere(batch, kind, 0);
+        assert_near(lately(batch), [expected, 0.0]);
+    }
+    let snapshot =
+        netsiege::Snapshot::from_bytes(&batch.snapshot(&[0]).unwrap().to_bytes()).unwrap();
+    for step in 0..20 {
+        play_everywhere(batch, if step == 0 { MakeNodeSafe } else { DoNothing }, 0);
+        assert_near(lately(batch), [0.0, if step < 15 { 1.0 / (step + 1) as f32 } else { 0.0 }]);
+    }
+    batch.restore(&snapshot, &[0]).unwrap();
+    assert_near(lately(batch), [1.0 / 3.0, 0.0]);
+
+    // Another layout takes the same game, and gives it back without the history.
+    let mut packed = builder.observation(Observation::Packed).build().unwrap();
+    packed.restore(&snapshot, &[0]).unwrap();
+    batch.restore(&packed.snapshot(&[0]).unwrap(), &[0]).unwrap();
+    assert_near(lately(batch), [1.0, 0.0]);
+    play_everywhere(batch, MakeNodeSafe, 0);
+    batch.reset().unwrap();
+    assert_near(lately(batch), [0.0, 0.0]);
+}
+
+#[test]
+fn an_attacked_node_is_unscanned_until_the_next_scan() {
+    let failing = "grace_period_length=0 red_skill=0 red_uses_zero_day_action=false";
+    let batch = &mut calm(&BROOM, failing).observation(Observation::Ranked(9)).build().unwrap();
+    let (mut attacked_at, mut scanned_at) = (None, 0);
+    for step in 1..40 {
+        play_everywhere(batch, if step % 4 == 0 { Scan } else { DoNothing }, 0);
+        scanned_at = if step % 4 == 0 { step } else { scanned_at };
+        attacked_at = batch.state().unwrap().attacked[[0, 8]].then_some(step).or(attacked_at);
+        let lately = attacked_at.map_or(0.0, |at| 1.0 / (1 + step - at) as f32);
+        let expected = [lately, f32::from(attacked_at > Some(scanned_at))];
+        assert_near(features_of(batch, 8, ["lately_attacked", "unscanned"]), expected);
+    }
+    assert!(attacked_at.is_some());
 }
 
 #[test]
 fn ranked_and_contain_give_away_no_unseen_compromise() {
     let builder = calm(&BROOM, "").observation(Observation::Ranked(6)).action_masks(true).envs(8);
     let [mut safe, mut held] = [&[][..], &[0, 6]].map(|nodes| starting_with(&builder, nodes));
-    for kind in [DoNothing, IsolateNode, ReduceVulnerability, ReconnectNode] {
+    for kind in [DoNothing, IsolateNode, ReduceVulnerability, ReconnectNode, MakeNodeSafe] {
         let [ours, theirs] = [&mut safe, &mut held].map(|batch| {
             play_everywhere(batch, kind, 0);
             let words = batch.read().unwrap().observations().words().to_vec();

@@ -22,8 +22,8 @@ MOST_SCORES = 2048
 
 @triton.jit
 def _slopes(  # type: ignore[no-untyped-def]
-    scores, masks, actions, old_log_probs, advantages, targets, bonus, slopes, entropies,  # noqa: ANN001
-    rows, mask_stride, clip,  # noqa: ANN001
+    scores, masks, actions, old_log_probs, advantages, targets, bonus, slopes, entropies,
+    rows, mask_stride, clip,
     ACTIONS: tl.constexpr, WIDTH: tl.constexpr, HAS_MASKS: tl.constexpr,
     DRAWS: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr,
 ) -> None:  # fmt: skip

@@ -5,7 +5,7 @@ a single operation casts, clips or averages, and pads its layers to what tensor 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -15,10 +15,16 @@ from torch.nn.functional import linear, pad
 import netsiege
 from netsiege._data.policy import interface
 
-#: The numbers that each kind of list has for a node. Its summary is just as long.
-_FEATURES = {"focus": len(netsiege.NODE_FEATURES), "ranked": len(netsiege.RANKED_NODE_FEATURES)}
+#: The numbers in each kind of list's summary. A node has at least as many.
+_SUMMARY = {
+    "focus": len(netsiege.SUMMARY_FEATURES),
+    "ranked": len(netsiege.RANKED_SUMMARY_FEATURES),
+}
 #: The layers that are computed once for each node of a list.
 _ON_NODES = ("encode", "mix", "node_logits")
+#: `ranked`'s features have this taken from them, and are then multiplied by the gain. Weights that
+#: tell a degree of 3 from one of 4 would otherwise take most of a short run to grow.
+_CENTRE, _GAIN = 0.25, 4.0
 Layers = dict[str, tuple[Tensor, Tensor]]
 
 
@@ -41,7 +47,6 @@ class Network(nn.Module):
         game = interface(env)[0]
         self.sizes = math.prod(game["shape"]), game["actions"]
         self._shapes = shapes
-        self._input_scale = 1 / 255 if game["observation"].startswith(("packed", "bits")) else 1.0
         self._lengths = [
             length
             for outputs, inputs in shapes.values()
@@ -63,6 +68,10 @@ class Network(nn.Module):
             for name, (outputs, _) in self._shapes.items()
         }
 
+    def layers(self, dtype: torch.dtype) -> Layers:
+        """Each layer's padded weight and bias, through which gradients reach `weights`."""
+        return self._layers(self.weights.to(dtype))
+
     def _hidden(self, layers: Layers, features: Tensor) -> Tensor:
         for name in layers:
             if name.startswith("hidden"):
@@ -72,7 +81,7 @@ class Network(nn.Module):
     def floats_a_row(self) -> int:
         """About how many numbers an update holds for each row of a minibatch."""
         inputs, actions = self.sizes
-        places = inputs // min(_FEATURES.values())
+        places = inputs // min(_SUMMARY.values())
         each = (
             outputs * (places if name in _ON_NODES else 1)
             for name, (outputs, _) in self._shapes.items()
@@ -87,17 +96,19 @@ class Network(nn.Module):
         """The scores, computed in the precision of `inputs`."""
         raise NotImplementedError
 
-    def forward(self, observations: Tensor) -> Tensor:
-        return self.scores(self.inputs(observations, self.weights.dtype))
+    def _unscaled(self, name: str, weight: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
+        """A layer that gives the same for observations as this one does for `inputs`."""
+        raise NotImplementedError
+
+    def forward(self, observations: Tensor, dtype: torch.dtype | None = None) -> Tensor:
+        return self.scores(self.inputs(observations, dtype or self.weights.dtype))
 
     def policy_tensors(self) -> list[Tensor]:
         """The tensors of a policy file, without padding or scales, for `Policy.from_torch`."""
         tensors: list[Tensor] = []
         for name, (weight, bias) in self._layers(self.weights.data).items():
             outputs, inputs = self._shapes[name]
-            weight, bias = weight[:outputs, :inputs], bias[:outputs]
-            if not tensors and self._input_scale != 1:
-                weight = weight * self._input_scale
+            weight, bias = self._unscaled(name, weight[:outputs, :inputs], bias[:outputs])
             if name == "head":
                 tensors += [weight[:-1], bias[:-1]]
                 weight, bias = weight[-1:] * self.value_scale, bias[-1:] * self.value_scale
@@ -135,14 +146,19 @@ class Mlp(Network):
         game = interface(env)[0]
         super().__init__(env, _stack(math.prod(game["shape"]), hidden, game["actions"]))
         self.architecture = {"kind": "mlp", "hidden": _described(hidden)}
+        self._input_scale = 1 / 255 if game["observation"].startswith(("packed", "bits")) else 1.0
 
     def inputs(self, observations: Tensor, dtype: torch.dtype) -> Tensor:
         inputs = _cast(observations.flatten(1), dtype)
         return inputs if self._input_scale == 1 else inputs.mul_(self._input_scale)
 
     def scores(self, inputs: Tensor) -> Tensor:
-        layers = self._layers(self.weights.to(inputs.dtype))
+        layers = self.layers(inputs.dtype)
         return linear(self._hidden(layers, inputs), *layers["head"])
+
+    def _unscaled(self, name: str, weight: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
+        is_scaled = self._input_scale != 1 and name == next(iter(self._shapes))
+        return weight * self._input_scale if is_scaled else weight, bias
 
 
 class NodeShared(Network):
@@ -161,30 +177,60 @@ class NodeShared(Network):
         self, env: netsiege.VectorEnv, hidden: Sequence[int] = (64, 64), width: int = 32
     ) -> None:
         kinds = sum(stride > 0 for _, stride, _ in env.action_numbers.values())
-        features = _FEATURES.get(interface(env)[0]["observation"].partition(":")[0])
-        if not features or not kinds:
+        game = interface(env)[0]
+        layout, _, places = game["observation"].partition(":")
+        if layout not in _SUMMARY or not kinds:
             raise ValueError(
                 "the architecture `nodes` needs focus:K or ranked:K, and actions on nodes"
             )
         plain = len(env.action_numbers) - kinds
-        stack = _stack(features + 2 * width, hidden, plain)
+        summary = _SUMMARY[layout]
+        features = (game["shape"][0] - summary) // int(places)
+        stack = _stack(summary + 2 * width, hidden, plain)
         on_nodes = {"mix": (width, width), "node_logits": (kinds, width)}
         context = {"context": (width, stack["head"][1])}
         super().__init__(env, {"encode": (width, features)} | stack | context | on_nodes)
         self.architecture = {"kind": "nodes", "width": width, "hidden": _described(hidden)}
-        self._plain, self._kinds, self._features = plain, kinds, features
+        self._plain, self.kinds, self.features = plain, kinds, features
+        self.summary, self.places, self.width = summary, int(places), width
+        self.centre, self.gain = (_CENTRE, _GAIN) if layout == "ranked" else (0.0, 1.0)
+
+    def scaled(self, features: Tensor) -> Tensor:
+        """Features as the weights take them."""
+        return features if self.gain == 1 else (features - self.centre).mul_(self.gain)
 
     def inputs(self, observations: Tensor, dtype: torch.dtype) -> Tensor:
-        # The summary is as long as a node's features, so it is simply row 0.
-        return _cast(observations.unflatten(1, (-1, self._features)), dtype)
+        # The summary becomes the end of row 0.
+        if self.features > self.summary:
+            observations = pad(observations, (self.features - self.summary, 0))
+        return _cast(self.scaled(observations.unflatten(1, (-1, self.features))), dtype)
+
+    def joined(
+        self, layers: Layers, pooled: Tensor, node_logits: Callable[[Tensor], Tensor]
+    ) -> Tensor:
+        """The scores, given the summary with the pooled codes, and the nodes' logits for a context."""
+        features = self._hidden(layers, pad(pooled, (0, -pooled.shape[1] % 8)))
+        plain, value = linear(features, *layers["head"]).tensor_split([self._plain], 1)
+        on_nodes = node_logits(linear(features, *layers["context"]))
+        return torch.cat([plain, on_nodes, value[:, :1]], 1)
 
     def scores(self, inputs: Tensor) -> Tensor:
-        layers = self._layers(self.weights.to(inputs.dtype))
+        layers = self.layers(inputs.dtype)
         codes = linear(inputs[:, 1:].contiguous(), *layers["encode"]).relu_()
-        pooled = torch.cat([inputs[:, 0, : self._features], codes.mean(1), codes.max(1).values], 1)
-        features = self._hidden(layers, pad(pooled, (0, -pooled.shape[1] % 8)))
-        head = linear(features, *layers["head"])
-        mixed = linear(codes, *layers["mix"]) + linear(features, *layers["context"])[:, None]
-        on_nodes = linear(mixed.relu_(), *layers["node_logits"])[..., : self._kinds]
-        plain, value = head[:, : self._plain], head[:, self._plain : self._plain + 1]
-        return torch.cat([plain, on_nodes.flatten(1), value], 1)
+        summary = inputs[:, 0, self.features - self.summary : self.features]
+        pooled = torch.cat([summary, codes.mean(1), codes.max(1).values], 1)
+
+        def node_logits(contexts: Tensor) -> Tensor:
+            mixed = linear(codes, *layers["mix"]) + contexts[:, None]
+            return linear(mixed.relu_(), *layers["node_logits"])[..., : self.kinds].flatten(1)
+
+        return self.joined(layers, pooled, node_logits)
+
+    def _unscaled(self, name: str, weight: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
+        has_hidden = "hidden.0" in self._shapes
+        if name not in (("encode", "hidden.0") if has_hidden else ("encode", "head", "context")):
+            return weight, bias
+        scaled = self.features if name == "encode" else self.summary
+        on_features, on_codes = weight.tensor_split([scaled], 1)
+        on_features = on_features * self.gain
+        return torch.cat([on_features, on_codes], 1), bias - self.centre * on_features.sum(1)

@@ -68,7 +68,7 @@ class Learner(torch.nn.Module):
         super().__init__()
         self.network, self.settings = network, settings
         # `speed.py` replaces these three on a GPU.
-        self.dtype: torch.dtype = torch.float32
+        self.scores: Callable[[Network, Tensor], Tensor] = Network.forward
         self.loss: Callable = loss
         self.averaged: Callable[[Tensor], Tensor] = averaged
         # Adam's running means of the gradient and of its square, and its count of steps.
@@ -100,7 +100,7 @@ class Learner(torch.nn.Module):
         batches = [dict(zip(samples, part, strict=True)) for part in zip(*parts, strict=True)]
         bonus, rate = settings.entropy * self.remaining, settings.learning_rate * self.remaining
         for batch in batches * settings.epochs:
-            scores = network.scores(network.inputs(batch["observations"], self.dtype))
+            scores = self.scores(network, batch["observations"])
             summed, entropy = self.loss(scores, batch, network.sizes[1], settings.clip, bonus)
             (gradient,) = torch.autograd.grad(summed, network.weights)
             self.descend(self.averaged(gradient), len(scores), rate)

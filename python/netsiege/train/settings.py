@@ -88,6 +88,9 @@ class Settings:
         "mlp", _architecture, "mlp, or nodes to share weights between nodes"
     )
     hidden: tuple[int, ...] = _stored((64, 64), _widths, "the widths of the hidden layers")
+    width: int = _stored(
+        32, _within(int, 8, 16384), "under nodes, the numbers in a node's code: a multiple of 8"
+    )
     horizon: int = _stored(32, _within(int, 1, 4096), "the steps of a rollout, between two updates")
     epochs: int = _stored(1, _within(int, 1, 4096), "how often an update goes through its rollout")
     minibatches: int = _stored(8, _COUNT, "the parts that it cuts the rollout into")

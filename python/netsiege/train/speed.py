@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 import torch
 import torch.distributed as dist
 
+from .networks import Network
 from .ppo import Arrays, Learner
 from .ranks import averaged
 
@@ -30,20 +31,33 @@ def threads_for(rows: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def try_triton(learner: Learner, steps: Arrays) -> None:
-    """Makes one update, and leaves the learner with the fused loss if that can be compiled."""
-    plain = learner.loss
+@contextlib.contextmanager
+def _on_tensor_cores() -> Iterator[None]:
+    """Lets products of 32-bit floats round their factors to 11 bits."""
+    before = torch.get_float32_matmul_precision()
+    torch.set_float32_matmul_precision("high")
     try:
-        from . import fused
+        yield
+    finally:
+        torch.set_float32_matmul_precision(before)
+
+
+def try_triton(learner: Learner, steps: Arrays) -> None:
+    """Makes one update, and leaves the learner with the fused kernels if they can be compiled."""
+    plain = learner.loss, learner.scores
+    try:
+        from . import fused, fused_nodes
 
         if learner.network.sizes[1] < fused.MOST_SCORES:
             learner.loss = fused.loss
+        if fused_nodes.suits(learner.network):
+            learner.scores = fused_nodes.scores
         learner.update(steps)
     except torch.OutOfMemoryError:
         raise
     except Exception as error:
         # What Triton raises depends on which of its tools is missing.
-        learner.loss = plain
+        learner.loss, learner.scores = plain
         learner.update(steps)
         warnings.warn(
             "training goes on without Triton, and more slowly; it needs a C compiler and Python's "
@@ -71,7 +85,7 @@ def _recorded(learner: Learner, steps: Arrays, stream: torch.cuda.Stream) -> lis
         return tensor
 
     learner.averaged = exchange_here
-    with recording:
+    with recording, _on_tensor_cores():
         begin_graph()
         learner.update(steps)
     learner.averaged = averaged
@@ -83,14 +97,15 @@ def quickened(learner: Learner, steps: Arrays) -> Callable[[Arrays], None]:
     if not steps["rewards"].is_cuda:
         return learner.update
     has_bfloat16 = torch.cuda.get_device_capability()[0] >= 8
-    learner.dtype = torch.bfloat16 if has_bfloat16 else torch.float32
+    if has_bfloat16:
+        learner.scores = functools.partial(Network.forward, dtype=torch.bfloat16)
 
     # A first update loads the kernels, which a graph can't do. What it learned is then undone.
     # It exchanges nothing, since Triton may fail on some ranks only.
     learner.averaged = lambda tensor: tensor
     before, stream = copy.deepcopy(learner.state_dict()), torch.cuda.Stream()
     stream.wait_stream(torch.cuda.current_stream())
-    with torch.cuda.stream(stream), warnings.catch_warnings():
+    with torch.cuda.stream(stream), _on_tensor_cores(), warnings.catch_warnings():
         # PyTorch says this when its backward thread starts with a product, and then mends it itself.
         warnings.filterwarnings("ignore", "Attempting to run cuBLAS")
         (try_triton if has_bfloat16 else Learner.update)(learner, steps)

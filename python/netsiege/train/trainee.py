@@ -26,7 +26,9 @@ def network_for(env: netsiege.VectorEnv, settings: Settings) -> Network:
     """Every rank starts from the same weights, which are those of the game's seed."""
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(env.games.description["seed"])
-        return (Mlp if settings.architecture == "mlp" else NodeShared)(env, settings.hidden)
+        if settings.architecture == "mlp":
+            return Mlp(env, settings.hidden)
+        return NodeShared(env, settings.hidden, settings.width)
 
 
 def _check_host_memory(env: netsiege.VectorEnv, network: Network, settings: Settings) -> None:

@@ -2,13 +2,15 @@
 
 use super::common::{float_if, float_of_degree};
 use crate::backend::cpu::math::numbers::{float_of_share, float_of_units};
-use crate::backend::cpu::rules::sight::Neighbours;
 use crate::backend::cpu::store::Game;
 use crate::host::bits::bit;
 
 impl Game<'_> {
-    /// Those of one of the zone's nodes, given its `shown_neighbours`.
-    pub fn features_among(&self, node: u32, around: Neighbours) -> [u32; 12] {
+    pub fn features(&self, node: u32) -> [u32; 12] {
+        if !self.is_own(node) {
+            return [0; 12];
+        }
+        let around = self.shown_neighbours(node);
         let (mut features, shown) = ([0; 12], &self.rules.shown);
         features[..8]
             .copy_from_slice(&self.flags(node / 32).map(|flags| float_if(flags & bit(node) != 0)));
@@ -19,13 +21,5 @@ impl Game<'_> {
             float_of_share(around.seen, around.all),
         ]);
         features
-    }
-
-    pub fn features(&self, node: u32) -> [u32; 12] {
-        if self.is_own(node) {
-            self.features_among(node, self.shown_neighbours(node))
-        } else {
-            [0; 12]
-        }
     }
 }

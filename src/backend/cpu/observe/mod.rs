@@ -7,6 +7,7 @@ mod focus;
 mod nodes;
 mod packed;
 mod ranked;
+mod ranked_features;
 mod ranked_list;
 mod red;
 mod red_features;

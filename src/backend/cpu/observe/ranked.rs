@@ -1,15 +1,10 @@
 //! The twin of `shaders/observe/ranked.wgsl`.
 
-use super::common::float_if;
+use super::common::float_of_degree;
 use crate::backend::cpu::math::numbers::float_of_share;
 use crate::backend::cpu::store::Game;
-use crate::scenario::record::plane::{ATTACKED, SEEN};
+use crate::scenario::record::plane::*;
 use crate::scenario::rules::NONE;
-
-fn float_of_logarithm(count: u32, shift: u32) -> u32 {
-    let logarithm = ((count.min(0xffff) + 1) as f32).to_bits() - 1f32.to_bits();
-    ((logarithm >> shift).min(1 << 23) as f32 / (1 << 23) as f32).to_bits()
-}
 
 impl Game<'_> {
     fn float_per_action(&self, count: u32, half_at: u32) -> u32 {
@@ -17,38 +12,49 @@ impl Game<'_> {
         float_of_share(count, count + half_at * actions)
     }
 
-    fn observe_ranked_summary(&self, summary: &mut [u32; 16]) {
-        let [seen, attacked] = [SEEN, ATTACKED].map(|plane| self.count_shown(plane));
-        let threatened =
-            self.words().map(|w| (self.marked[w as usize] & self.quiet(w)).count_ones());
+    fn count_nodes(&self, nodes: impl Fn(u32) -> u32) -> u32 {
+        self.words().map(|w| (nodes(w) & self.zone(w)).count_ones()).sum()
+    }
+
+    fn observe_ranked_summary(&self) -> [u32; 16] {
+        let [seen, attacked, isolated] =
+            [SEEN, ATTACKED, ISOLATED].map(|plane| self.count_shown(plane));
+        let quarantined = self.count_nodes(|w| self.shown(SEEN, w) & self.shown(ISOLATED, w));
+        let threatened = self.count_nodes(|w| self.marked[w as usize] & self.quiet(w));
+        let present = self.count_nodes(|w| self.present(w));
         let losing = self.table(self.graph.losing_counts, 0).min(self.graph.nodes);
-        summary[..12].copy_from_slice(&self.summary());
-        summary[12..].copy_from_slice(&[
+        let [mean, connectivity, skill] = self.scalars();
+        [
+            float_of_share(self.env.t, self.numbers.max_steps),
+            float_of_degree(self.env.t - self.last_scan()),
             float_of_share(seen.min(losing), losing),
-            self.float_per_action(seen, 4),
+            float_of_share(seen, present),
+            self.float_per_action(seen - quarantined, 4),
+            self.float_per_action(quarantined, 4),
             self.float_per_action(attacked, 4),
-            self.float_per_action(threatened.sum(), 16),
-        ]);
+            self.float_per_action(threatened, 8),
+            float_of_share(isolated, present),
+            float_of_degree(self.count_nodes(|w| self.shown(ENTRY, w) & !self.shown(ISOLATED, w))),
+            float_of_degree(self.count_nodes(|w| self.shown(ENTRY, w) & self.shown(SEEN, w))),
+            self.float_per_action(seen - quarantined, 32),
+            float_of_share(self.count_nodes(|w| self.placed_decoys(w)), self.rules.blue.slots),
+            mean,
+            connectivity,
+            skill,
+        ]
     }
 
     pub fn observe_ranked(&mut self, body: &mut [u32]) {
-        body.fill(0);
         let rows = body.as_chunks_mut().0;
         self.update_shown_hops();
         self.mark_threatened();
-        self.observe_ranked_summary(&mut rows[0]);
+        rows[0] = self.observe_ranked_summary();
         self.fill_ranked_list();
-        let listed = self.focus_list().iter().take_while(|&&node| node != NONE);
-        for (row, &node) in rows[1..].iter_mut().zip(listed) {
-            let (around, [degree, reach]) =
-                (self.shown_neighbours(node), self.shown_standing(node));
-            row[..12].copy_from_slice(&self.features_among(node, around));
-            row[12..].copy_from_slice(&[
-                float_of_logarithm(degree, 3),
-                float_of_logarithm(around.all - around.seen, 3),
-                float_of_logarithm(reach, 4),
-                float_if(around.prized > 0),
-            ]);
+        for (place, row) in rows[1..].iter_mut().enumerate() {
+            *row = match self.focus_list()[place] {
+                NONE => [0; 16],
+                node => self.ranked_features(node, self.shown_neighbours(node)),
+            };
         }
     }
 }

@@ -99,12 +99,15 @@ impl Game<'_> {
         }
     }
 
-    fn act_on_node(&self, kind: ActionKind, node: u32, effect: &mut ActionEffect) -> Change {
+    fn act_on_node(&mut self, kind: ActionKind, node: u32, effect: &mut ActionEffect) -> Change {
         let before = self.node_state(node);
         let after = self.changed_by(kind, node, before);
         effect.vulnerability_before = before.vulnerability;
         effect.vulnerability = after.vulnerability;
         effect.was_isolated = before.isolated;
+        if matches!(kind, RestoreNode | MakeNodeSafe) {
+            self.remember_cleaning(node);
+        }
         Change { node, before, after }
     }
 
@@ -145,7 +148,10 @@ impl Game<'_> {
                 effect.decoys_full = self.env.placed == self.rules.blue.slots;
                 self.apply(change);
             }
-            kind => self.apply(self.act_on_node(kind, action.node, &mut effect)),
+            kind => {
+                let change = self.act_on_node(kind, action.node, &mut effect);
+                self.apply(change);
+            }
         }
         effect
     }

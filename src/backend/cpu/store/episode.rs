@@ -12,6 +12,7 @@ impl Game<'_> {
         self.planes[ALARM].fill(0);
         self.slots.fill(0);
         self.scans.fill(0);
+        self.forget_history();
         for w in self.words() {
             if graph.entry_draws == 0 {
                 self.raise(ENTRY, w, self.table_word(graph.entry, w));

@@ -8,6 +8,7 @@ mod fixes;
 mod furthest;
 pub mod graph;
 pub mod groups;
+pub mod history;
 mod nodes;
 mod pick;
 mod planes;

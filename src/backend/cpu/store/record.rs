@@ -30,6 +30,8 @@ pub struct Game<'a> {
     pub planes: [&'a mut [u32]; ALL],
     pub own: &'a mut [u16],
     pub bytes: &'a mut [u8],
+    /// Empty unless the layout is `ranked`.
+    pub history: &'a mut [u32],
     pub work: &'a mut [u32],
     pub zone_sums: &'a mut [[u32; ZONE_SUM]],
     /// Red's trail and the fixes, in the games that have them.
@@ -55,6 +57,7 @@ impl<'a> Game<'a> {
         let (record, tail) = record.split_at_mut(layout.trail_at as usize);
         let (record, zone_sums) = record.split_at_mut(layout.zone_sums_at as usize);
         let (record, work) = record.split_at_mut(layout.work_at as usize);
+        let (record, history) = record.split_at_mut(layout.history_at as usize);
         let (record, bytes) = record.split_at_mut(layout.bytes_at as usize);
         let (record, own) = record.split_at_mut(layout.own_at as usize);
         let (record, planes) =
@@ -84,6 +87,7 @@ impl<'a> Game<'a> {
             planes: std::array::from_fn(|_| planes.next().unwrap_or_default()),
             own: bytemuck::cast_slice_mut(own),
             bytes: bytemuck::cast_slice_mut(bytes),
+            history,
             work,
             zone_sums: zone_sums.as_chunks_mut().0,
             tail,

@@ -11,6 +11,8 @@ use crate::scenario::fields::Dtype;
 const LANES: usize = 128;
 /// A lane takes eight rows, and not four, once that still leaves so many workgroups.
 const GROUPS_THAT_FILL_A_GPU: usize = 512;
+/// With more quads of logits, several lanes choose an agent's actions together.
+const QUADS_FOR_ONE_LANE: usize = 16;
 
 macro_rules! shader {
     ($name:literal) => {
@@ -164,6 +166,10 @@ impl Kernels {
             .on_nodes
             .map_or([0, 1, 0], |view| [view.rows, view.columns, self.matrices[view.matrix][1]]);
         let [key_at, _, episode_at, step_at] = COORDINATES_AT;
+        let quads = stages.head_logits.div_ceil(4) + places * kinds.div_ceil(4);
+        // A larger team leaves a workgroup fewer agents, whose draws must fit its memory.
+        let for_draws = seats.draws.div_ceil(16).next_power_of_two().min(LANES);
+        let team = for_draws.max(if quads > QUADS_FOR_ONE_LANE { 8 } else { 1 });
         Kernel {
             source: shader!("choose"),
             overrides: vec![
@@ -176,6 +182,7 @@ impl Kernels {
                 ("HAS_MASK", mask.is_some().into()),
                 ("MASK_AT", mask.unwrap_or(0)),
                 ("DRAWS", seats.draws),
+                ("TEAM", team),
                 ("SEATS", seats.all),
                 ("FIRST_SEAT", seats.first),
                 ("KEY_AT", key_at),
@@ -184,11 +191,9 @@ impl Kernels {
             ],
             reads: [Some(stages.head), stages.on_nodes.map(|view| view.matrix)],
             writes: None,
-            grid: Grid::of_lanes(1),
-            // Each draw goes through the logits twice, and at each quad through the earlier draws.
-            turns: (stages.head_logits.div_ceil(4) + places * kinds.div_ceil(4))
-                * seats.draws
-                * (seats.draws + 1),
+            grid: Grid::of_lanes(team),
+            // Each draw goes through a run twice, and at each quad through the earlier draws.
+            turns: seats.draws * (quads.div_ceil(team) * (seats.draws + 1) + 3 * team + 2),
         }
     }
 }

@@ -1,0 +1,46 @@
+// The sixteen floats that the `ranked` layout shows of a listed node.
+
+// 1 for an event of this step, a half for one of the step before, then a third, and so on.
+fn float_of_freshness(freshness: u32) -> u32 {
+    return float_of_share(min(freshness, 1u), FRESH + 1u - freshness);
+}
+
+// Whether no scan has yet checked a node's newest sign. A step's false alarms come after its scan, and
+// its attacks before.
+fn is_unscanned(history: History) -> bool {
+    let since_scan = env.t - last_scan();
+    if history.seen != 0u {
+        return FRESH - history.seen <= since_scan;
+    }
+    return history.attacked > history.cleaned && FRESH - history.attacked < since_scan;
+}
+
+// `around` is the node's `shown_neighbours`.
+fn nearness_to_prizes(node: u32, around: vec3u) -> u32 {
+    if SHOW_HOPS {
+        let hops = shown_hops(node);
+        return float_of_share(u32(hops != NONE), min(hops, 0xffffu) + 1u);
+    }
+    return float_of_share(select(min(around.z, 1u), 2u, is_prized(node)), 2u);
+}
+
+fn ranked_features(node: u32, around: vec3u) -> array<vec4u, 4> {
+    let w = node / 32u;
+    let history = updated_history(node, is_shown(SEEN, node), is_shown(ATTACKED, node));
+    let degrees = shown_standing(node);
+    return array(
+        ones(node, vec4u(shown(SEEN, w), shown(ATTACKING, w), shown(ISOLATED, w), shown(ENTRY, w))),
+        vec4u(
+            select(0u, FLOAT_ONE, is_prized(node)), select(0u, FLOAT_ONE, is_decoy(node)),
+            select(0u, float_of_units(vulnerability(node)), SHOW_VULNERABILITY), nearness_to_prizes(node, around),
+        ),
+        vec4u(
+            float_of_degree(degrees.x), float_of_degree(around.x - around.y),
+            float_of_share(around.y, around.y + 1u), float_of_share(degrees.y, degrees.y + 4u * degrees.x),
+        ),
+        vec4u(
+            float_of_freshness(history.seen), float_of_freshness(history.attacked),
+            float_of_freshness(history.cleaned), select(0u, FLOAT_ONE, is_unscanned(history)),
+        ),
+    );
+}
