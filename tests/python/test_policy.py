@@ -285,6 +285,18 @@ def test_the_command_plays_a_file_on_any_network_and_refuses_a_misfit():
     assert "[60]" in refused and "[84]" in refused
 
 
+def test_evaluate_and_view_show_a_policy_its_own_layout(tmp_path):
+    own, other = make("ranked:5"), make("focus:8")
+    policy, pages = both_of(Mlp, own)[0], []
+    for env in own, other:
+        env.set_red_skill(np.linspace(0, 1, env.num_envs))
+        pages.append(netsiege.view(env, policy, tmp_path / "replay.html").read_text())
+    results = [[env.evaluate(policy) for _ in range(2)] for env in (own, other)]
+    assert results[0] == results[1] and results[0][0] != results[0][1] and pages[0] == pages[1]
+    with pytest.raises(ValueError, match="made for the observation ranked:5"):
+        other.rollout(policy, 1)
+
+
 def test_a_game_with_other_actions_or_no_masks_is_refused():
     swapped = {"blue.action_set.reduce_vulnerability": False, "blue.action_set.restore_node": True}
     with pytest.raises(ValueError, match=r"made for .* 9 .*reduce_vul.* has .* 9 .*restore_node"):

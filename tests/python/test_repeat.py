@@ -67,7 +67,7 @@ def test_the_file_the_json_and_tensorboard_say_the_same_and_run_plays_that_game(
     result = train.main(words(GAME, "--device cpu --envs 4 --steps 1 --gae 0.5 --logdir curves"))
     policy = Policy.load("blue.safetensors")
     assert (policy.config, policy.training) == (result["config"], result["training"])
-    assert (policy.observation, policy.training["settings"]["gae"]) == ("focus:8", 0.5)
+    assert (policy.observation, policy.training["settings"]["gae"]) == ("ranked:8", 0.5)
     (text,) = events("curves").Tensors("run/text_summary")
     shown = json.loads(text.tensor_proto.string_val[0])
     assert (shown["version"], shown["seed"]) == (netsiege.__version__, 5)

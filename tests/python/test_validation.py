@@ -46,7 +46,7 @@ def test_each_seed_is_the_run_that_it_would_be_by_itself(options, capsys):
     result = train.main(words(options, "--seed 4 --seeds 2"))
     assert "interquartile mean" in capsys.readouterr().out
     assert [run["seed"] for run in result["runs"]] == [4, 5]
-    assert netsiege.Policy.load("blue.safetensors").observation == "focus:8"
+    assert netsiege.Policy.load("blue.safetensors").observation == "ranked:8"
     alone = train.main(words(options, "--seed 5 --out alone.safetensors"))
     assert alone["mean_return"] == result["runs"][1]["mean_return"] != result["mean_return"]
     mean = (alone["mean_return"] + result["mean_return"]) / 2

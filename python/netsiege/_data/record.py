@@ -11,7 +11,7 @@ import numpy as np
 from .. import _core
 from .._env import inputs
 from .._env.arguments import on_host, whole
-from .._env.players import player, steps_of
+from .._env.players import in_its_layout, player, steps_of
 from .._env.progress import bar
 from .._env.wrappers import for_the_batch, unwrap
 from .dataset import Dataset
@@ -163,8 +163,14 @@ def view(
         raise ValueError(f"index: there is no environment {index} among {games.envs}")
     shown = index, whole("episode", episode, bits=32), whole("steps", steps)
     total = min(steps, games.description["max_steps"])
-    with _playing("view", env, policy, seed) as playing, bar(total, "steps", progress) as report:
-        too_large = _core.view(games.batch(), out, playing | {"report": report}, *shown)
+    with (
+        in_its_layout(env, policy) as env,
+        _playing("view", env, policy, seed) as playing,
+        bar(total, "steps", progress) as report,
+    ):
+        too_large = _core.view(
+            unwrap(env)[0].games.batch(), out, playing | {"report": report}, *shown
+        )
     if too_large:
         warnings.warn(f"{out} ends before its episode does: {too_large}", stacklevel=2)
     return Path(out)

@@ -11,7 +11,7 @@ import numpy as np
 from .. import _core
 from .arguments import whole
 from .binding import bound
-from .players import player, steps_of
+from .players import in_its_layout, player, steps_of
 from .progress import bar
 from .wrappers import copied_wrappers, for_the_batch, unwrap
 
@@ -69,6 +69,13 @@ def evaluate(
         ValueError: There are wrappers, and the policy is no function. A built-in or a `Policy`
             plays inside the engine, where no wrapper applies, so give it `env.unwrapped`.
     """
+    with in_its_layout(env, policy) as shown:
+        return _played(shown, policy, episodes, seed, per_episode, progress)
+
+
+def _played(
+    env: Any, policy: Any, episodes: int, seed: int | None, per_episode: bool, progress: bool | None
+) -> Evaluation:
     batch, wrappers = unwrap(env)
     games, episodes = batch.games, whole("episodes", episodes, bits=32)
     if wrappers and not callable(policy):
@@ -79,7 +86,7 @@ def evaluate(
     if wrappers:
         policy = bound(policy, games, games.side.name)
     else:
-        policy = for_the_batch(env, policy) if callable(policy) else player(batch, policy, 3)
+        policy = for_the_batch(env, policy) if callable(policy) else player(batch, policy, 4)
     seeds = [int(batch.np_random.spawn(1)[0].integers(2**63)) if seed is None else seed]
     # The engine keeps sums, so an episode's own result takes a round of one in each environment.
     # Wrappers need such rounds too, since they don't expect the resets within a longer one.

@@ -1,5 +1,6 @@
 """Turns what a user gives as a policy into what can play an environment."""
 
+import contextlib
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -9,9 +10,11 @@ import numpy as np
 
 from .. import _core
 from .._arrays.layout import Arrays
-from .._data.policy import engine_policy
+from .._data.policy import Policy, engine_policy
 from .binding import bound
+from .game import settled
 from .games import Games, games_of
+from .wrappers import unwrap
 
 
 def for_each_side(games: Games, name: str, given: Any) -> dict[str, Any]:
@@ -31,6 +34,30 @@ def in_engine(games: Games, policy: Any, stacklevel: int) -> Any:
         for warning in batch.policy_warnings(chosen):
             warnings.warn(warning, stacklevel=stacklevel + 1)
     return chosen
+
+
+@contextlib.contextmanager
+def in_its_layout(env: Any, policy: Any) -> Iterator[Any]:
+    """Gives `env`, or a copy of it with the layout that a trained policy was made for."""
+    batch, wrappers = unwrap(env)
+    games = batch.games
+    chosen = None if wrappers or isinstance(policy, Mapping) else engine_policy(policy)
+    core = _core.Policy.named(chosen) if isinstance(chosen, str) else chosen
+    trained = core and Policy(core)
+    is_own = trained and games.game and not games.plays_both and trained.side == batch.side
+    if not trained or not is_own or trained.observation == games.side.observation:
+        yield env
+        return
+    games.settle()
+    (unopened, *others), *state = games.__getstate__()
+    players = dict.fromkeys(("red", "blue", "opponent_observation")) | {"side": batch.side}
+    keywords = players | {"config": games.game, "observation": trained.observation}
+    game = settled(keywords, games.envs, games.running["first_env"])
+    copied = Games.__new__(Games)
+    copied.__setstate__(((unopened._replace(game=game), *others), *state))
+    copied.seed = games.seed
+    with contextlib.closing(type(batch)(copied)) as shown:
+        yield shown
 
 
 def steps_of(env: Any, policy: Callable, seen: tuple[Any, Any], caller: str) -> Iterator[None]:

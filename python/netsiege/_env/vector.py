@@ -62,7 +62,8 @@ class VectorEnv(Stepping):
                 `policy(observation, info)` that returns actions as `step` takes them. A function
                 gets this environment's own arrays, and `info["episode_start"]` tells it where an
                 episode begins. The actions of environments that have finished are ignored. A
-                `MultiEnv` also takes a dictionary with a policy for each side.
+                `MultiEnv` also takes a dictionary with a policy for each side. A trained policy is
+                shown the layout that it was made for.
             episodes: The number of episodes in each environment.
             seed: As for `reset`. Give every policy the same seed to compare them fairly. By default
                 each call plays new games, whose seed follows from the environment's own.

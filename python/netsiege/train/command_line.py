@@ -14,7 +14,7 @@ from .settings import FOR_LONG_LISTS, Settings, as_text
 _ABOUT = """Trains blue or red with PPO, saves it as a policy file, and compares it with the built-in
 policies on a fresh seed. Under torchrun, each rank plays its own environments."""
 _ABOUT_THE_GAME = """These are the options of `netsiege run`, but --observation is that of the side
-which learns, and is focus:8 unless a task has another. A policy file as --config gives the learner's settings too."""
+which learns, and is ranked:8 (for red, focus:8) unless a task has another. A policy file as --config gives the learner's settings too."""
 
 
 @dataclasses.dataclass(frozen=True)

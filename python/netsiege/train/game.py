@@ -41,7 +41,7 @@ def _observation(configs: list[Config], side: str) -> str | None:
             return named[0]
         if "task" in config and side == "blue":
             return None
-    return "focus:8"
+    return "ranked:8"
 
 
 def has_long_list(configs: list[Config], side: str) -> bool:

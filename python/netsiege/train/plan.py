@@ -60,6 +60,9 @@ def make(typed: Typed, locks: contextlib.ExitStack) -> Plan:
         curves = {"logdir": str(Path(out).parent / run.logdir)}
         layers.insert(0, read_stored(run.settings, found[0].path) | curves)
         configs.insert(0, run.game)
+    elif found[0]:
+        # Version 1 holds no game, and the default layout was another when it was written.
+        configs.insert(0, {"observation": found[0].design.get("game", {}).get("observation")})
     side = side or side_of(configs)
     defaults = FOR_LONG_LISTS if has_long_list(configs, side) else {}
     settings = _settings(defaults, *layers, typed.settings | {"out": out})
