@@ -49,6 +49,7 @@ nav:
       - how-to/from-a-flow-log.md
       - how-to/choose-an-observation.md
       - how-to/write-a-reward.md
+      - how-to/change-the-rules.md
       - how-to/evaluate-fairly.md
       - how-to/schedulers-and-containers.md
       - how-to/no-gpu.md
@@ -60,6 +61,7 @@ nav:
       - observations.md
       - agents.md
       - shaping.md
+      - own-rules.md
       - networks.md
       - network-files.md
       - flow-logs.md

@@ -105,6 +105,7 @@ const FOR_ALARM: u32 = 17u;
 const FOR_FALSE_ATTACK: u32 = 18u;
 const FOR_SETTING: u32 = 19u;
 const FOR_TRAIL: u32 = 20u;
+const FOR_HOOK: u32 = 21u;
 
 // ---- The kinds of blue's actions
 
@@ -142,9 +143,12 @@ const RED_ZERO_DAY: u32 = 5u;
 
 // ---- Counting actions
 
+// The first of each side's kinds that a user's own rules add.
+const OWN_KIND: u32 = 8u;
+const RED_OWN_KIND: u32 = 6u;
 // Red's kinds follow blue's.
-const RED_COUNTS_AT: u32 = 8u;
-const COUNTED_KINDS: u32 = 14u;
+const RED_COUNTS_AT: u32 = 16u;
+const COUNTED_KINDS: u32 = 30u;
 // The counters that a GPU has for each kind.
 const COUNTERS: u32 = 2048u;
 
@@ -300,6 +304,79 @@ const WEIGHT_CLEANED: vec2u = vec2u(0u, 0u);
 const WEIGHT_WASTED: vec2u = vec2u(0u, 0u);
 // For each `ActionKind`.
 const ACTION_WEIGHTS: array<vec2u, 8> = array(vec2u(0u, 0u), vec2u(0u, 0u), vec2u(0u, 0u), vec2u(0u, 0u), vec2u(0u, 0u), vec2u(0u, 0u), vec2u(0u, 0u), vec2u(0u, 0u));
+// For each `term_` hook, and then a 0.
+const TERM_WEIGHTS: array<vec2u, 1> = array(vec2u(0u, 0u));
+
+// ---- When a user's hook runs
+
+const ROLE_AT_RESET: u32 = 0u;
+const ROLE_WHEN_TAKEN: u32 = 1u;
+const ROLE_EACH_STEP: u32 = 2u;
+const ROLE_BLUE: u32 = 3u;
+const ROLE_RED: u32 = 4u;
+const ROLE_BLUE_MAY: u32 = 5u;
+const ROLE_RED_MAY: u32 = 6u;
+const ROLE_ATTACK_CHANCE: u32 = 7u;
+const ROLE_LOSES: u32 = 8u;
+const ROLE_TERM: u32 = 9u;
+const ROLE_FEATURE: u32 = 10u;
+const ROLE_NEEDS_ATTENTION: u32 = 11u;
+// The turns of loops that one call of a hook may take.
+const MOST_TURNS: u32 = 1048576u;
+// The sum of a hook's term is kept within this, either way.
+const LARGEST_TERM: u32 = 16777216u;
+
+// ---- The hooks' scratch planes
+
+// What was compromised and seen when red's turn began.
+const ONCE_COMPROMISED: u32 = 0u;
+const ONCE_SEEN: u32 = 1u;
+// The nodes for which `needs_attention` holds.
+const ATTENTION: u32 = 2u;
+// A word is not 0 if a sweep has changes to apply there. Only then do the rest count.
+const CHANGED: u32 = 3u;
+// The first node of each group of four whose fields change.
+const REFIELDED: u32 = 4u;
+// Four planes: whether `compromised`, `seen`, `isolated` and `vulnerability` change.
+const FLIPPED: u32 = 5u;
+
+// ---- This game's hooks
+
+// The `Role`s that have a hook, a bit each.
+const HOOKED: u32 = 0u;
+// Those with a hook that can change a flag, one that can change a vulnerability, one that
+// uses its own node's vulnerability, and one that reads the fields of other nodes.
+const SETS_FLAGS: u32 = 0u;
+const SETS_VULNERABILITY: u32 = 0u;
+const USES_VULNERABILITY: u32 = 0u;
+const READS_OTHERS: u32 = 0u;
+// The kinds of action that a hook plays, and those that have a `may_`, a bit each.
+const BLUE_HOOKED: u32 = 0u;
+const BLUE_GUARDED: u32 = 0u;
+const RED_GUARDED: u32 = 0u;
+const HAS_LOOPS: bool = false;
+// Whether `attack_chance` uses its source.
+const NEEDS_SOURCES: bool = false;
+// Whether a hook needs the planes as they were when red's turn began.
+const RECALLS_TURN: bool = false;
+// The places at the end of red's focus list that are for nodes which it holds.
+const HELD_PLACES: u32 = 0u;
+const OWN_FIELDS: u32 = 0u;
+const OWN_TERMS: u32 = 0u;
+const OWN_FEATURES: u32 = 0u;
+// The quads that hold those features as floats.
+const FEATURE_QUADS: u32 = 0u;
+// The hooks' part of the record: a line of bytes for each field, the scratch planes, and
+// the fields and vulnerabilities that a sweep has yet to apply. These are offsets in lines
+// as long as a plane.
+const SCRATCH_LINE: u32 = 0u;
+const NEXT_FIELDS_LINE: u32 = 0u;
+const NEXT_UNITS_LINE: u32 = 0u;
+const HOOK_LINES: u32 = 0u;
+// Whether any hook can isolate or reconnect a node, and whether a sweep can change a
+// vulnerability.
+const HOOKS_ISOLATE: bool = false;
+const SWEEPS_REVALUE: bool = false;
 
 // ---- Numbers that vary
 
@@ -367,6 +444,8 @@ const BYTES_AT: u32 = 64u;
 const HISTORY_AT: u32 = 72u;
 const WORK_AT: u32 = 72u;
 const ZONE_SUMS_AT: u32 = 72u;
+// What a user's own rules keep.
+const HOOKS_AT: u32 = 72u;
 // Last come red's trail, the plane of the nodes that have a fix, and the slots for fixes. So a
 // record gets more room for those by growing at its end.
 const TRAIL_AT: u32 = 72u;
@@ -383,7 +462,7 @@ const DECOY_ACTIONS: u32 = 0u;
 // The actions before the first node's: those on edges, scan and nothing.
 const PLAIN_ACTIONS: u32 = 1u;
 // The `ActionKind`s that each node has, four bits each, and how many they are.
-const NODE_KINDS: u32 = 66u;
+const NODE_KINDS: vec2u = vec2u(66u, 0u);
 const KINDS_A_NODE: u32 = 2u;
 // The same kinds, a bit each.
 const NODE_KINDS_ON: u32 = 20u;
@@ -416,7 +495,7 @@ const OBSERVATION: u32 = 0u;
 
 const RED_ACTIONS: u32 = 37u;
 // Its `RedActionKind`s, four bits each: so many that aim at no node, then so many for each.
-const RED_KINDS: u32 = 1344u;
+const RED_KINDS: vec2u = vec2u(1344u, 0u);
 const RED_PLAIN_ACTIONS: u32 = 1u;
 const RED_KINDS_A_NODE: u32 = 2u;
 // The layout of its body, numbered as `observation` is.
@@ -633,6 +712,8 @@ struct Graph {
     // Three sets of the nodes with the highest degrees, by which a GPU shortens its search for those.
     // Before them come a degree above all, and the least degree in each set.
     hubs: u32,
+    // The number of each node's zone, where a hook asks for it.
+    zone_numbers: u32,
 }
 
 // Whatever all graphs of the pool have in common is a constant, and is never loaded.
@@ -666,6 +747,7 @@ fn with_common_fields(stored: Graph) -> Graph {
         0xffffffffu,
         0u,
         1u,
+        0xffffffffu,
         0xffffffffu,
         0xffffffffu,
         0xffffffffu,

@@ -37,10 +37,14 @@ fn play(choices: Choices) {
     if !runs(BLUE_STAGE) {
         return;
     }
-    let taken = env.compromised - compromised_before;
+    // A user's hooks can make nodes safe in red's turn.
+    let taken = max(env.compromised, compromised_before) - compromised_before;
     let lost = has_lost();
     let won = !lost && env.t + 1u == numbers.max_steps;
     let earnings = blue_turn(choices, lost);
+    if !lost {
+        play_hook(ROLE_EACH_STEP);
+    }
     var earned = earnings.by_mode;
     if lost {
         env.ending = LOST;

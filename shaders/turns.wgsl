@@ -17,6 +17,7 @@ struct Earnings {
 // Every agent chooses from the same moment, before anything has moved.
 fn choose_actions() -> Choices {
     var choices = Choices();
+    agree_on_runaways();
     let has_chosen = choose_side_by_side();
     for (var defender = 0u; defender < DEFENDERS && !has_chosen; defender++) {
         act_as(defender);
@@ -30,6 +31,7 @@ fn choose_actions() -> Choices {
         choices.meaning = decode(choices.blue);
     }
     if ATTACKER == ATTACKER_AGENT {
+        agree_on_runaways();
         choices.red = choose_red_action();
         if launch.red_policy != POLICY_GIVEN && launch.reports_actions != 0u {
             report_action(DEFENDERS, choices.red);
@@ -67,6 +69,7 @@ fn play_the_wave(count: u32) {
     var ended = false;
     for (var turn = 0u; turn < max(count, 1u) && !ended; turn++) {
         act_as(turn);
+        agree_on_runaways();
         let rolls = turn_rolls();
         let action = scripted_red(rolls, turn == 0u);
         if count > 0u || action.kind == RED_ZERO_DAY {
@@ -80,14 +83,24 @@ fn play_the_wave(count: u32) {
     act_as(0u);
 }
 
+// A user's hook that changes many nodes, if there is one.
+fn play_hook(role: u32) {
+    if has_hook(role) {
+        sweep(role);
+        leave_a_safe_node();
+    }
+}
+
 // Returns what a red that is an agent played.
 fn red_turn(number: u32) -> RedAction {
+    recall_turn();
     if SPREADS_REMOTELY || SPREADS_NEARBY {
         spread_naturally();
         if TRAILS {
             extend_trail(ANY_NEIGHBOUR);
         }
     }
+    agree_on_runaways();
     var action = RED_IDLE;
     if ATTACKER == ATTACKER_SINE_WAVE {
         play_the_wave(ride_the_wave());
@@ -102,6 +115,7 @@ fn red_turn(number: u32) -> RedAction {
         }
         play_and_follow(action, rolls);
     }
+    play_hook(ROLE_WHEN_TAKEN);
     pass_the_day();
     return action;
 }
@@ -117,6 +131,7 @@ fn report_terms(number: u32, node: u32, effect: ActionEffect) {
 
 // The defenders act one after another, unless blue has lost. The team earns their mean.
 fn blue_turn(choices: Choices, lost: bool) -> Earnings {
+    agree_on_runaways();
     var earnings = Earnings();
     var sum = vec3u();
     for (var defender = 0u; defender < DEFENDERS; defender++) {
@@ -126,6 +141,9 @@ fn blue_turn(choices: Choices, lost: bool) -> Earnings {
         if DEFENDERS > 1u {
             number = action_at(defender);
             action = decode(number);
+        }
+        if !lost && !is_allowed(ROLE_BLUE_MAY, action.kind, action.node) {
+            action = IDLE;
         }
         var effect = no_effect();
         if lost {

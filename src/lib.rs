@@ -42,7 +42,7 @@ pub use backend::gpu::{Device, GpuBuffers, GpuShard};
 pub use batch::{
     ActionCounts, Agent, AutoReset, Batch, Builder, Defender, Episode, Evaluation, Frame, GameSpec,
     Observations, Plan, Policy, Pool, Red, Rollout, Score, Snapshot, Source, Split, State,
-    Statistics, Task, Withheld, Zones,
+    StateChanges, Statistics, Task, Withheld, Zones,
 };
 pub use game::{GameMode, MAX_DECOYS, RuleSet};
 pub use host::error::{Error, Result};
@@ -51,6 +51,7 @@ pub use kernel::Variant;
 pub use network::{Flows, LoadOptions, MAX_EDGES, MAX_NODES, MAX_POOL, Network, Spectrum};
 pub use neural::NeuralPolicy;
 pub use scenario::actions::{ActionKind, RedActionKind};
+pub use scenario::hooks::OwnRules;
 pub use scenario::observation::{
     Flags, NODE_FEATURES, Observation, RANKED_NODE_FEATURES, RANKED_SUMMARY_FEATURES,
     RED_NODE_FEATURES, RED_SUMMARY_FEATURES, REWARD_TERMS, SUMMARY_FEATURES,

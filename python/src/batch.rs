@@ -1,6 +1,6 @@
 //! A batch in this process.
 
-use netsiege::{Builder, Device, Side, serde_json};
+use netsiege::{Builder, Device, Side, StateChanges, serde_json};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -111,13 +111,40 @@ impl Batch {
         for (path, values) in std::mem::take(&mut state.settings) {
             settings.set_item(path, values.into_pyarray(py))?;
         }
+        let own = PyDict::new(py);
+        for (field, values) in std::mem::take(&mut state.own) {
+            own.set_item(field, values.into_pyarray(py))?;
+        }
         for array in state.into_arrays() {
             let dtype = serde_json::json!(array.dtype);
             let typed = array.bytes.into_pyarray(py).call_method1("view", (dtype.as_str(),))?;
             arrays.set_item(array.name, typed.call_method1("reshape", (array.shape,))?)?;
         }
+        arrays.set_item("own", own)?;
         arrays.set_item("settings", settings)?;
         Ok(arrays)
+    }
+
+    fn set_state(
+        &self,
+        py: Python,
+        envs: Vec<usize>,
+        flags: [Option<PyReadonlyArray2<bool>>; 3],
+        vulnerability: Option<PyReadonlyArray2<f32>>,
+        own: Vec<(String, PyReadonlyArray2<u8>)>,
+    ) -> PyResult<()> {
+        let [compromised, seen, isolated] = flags.map(|flag| Some(flag?.as_array().to_owned()));
+        let changes = StateChanges {
+            compromised,
+            seen,
+            isolated,
+            vulnerability: vulnerability.map(|values| values.as_array().to_owned()),
+            own: own
+                .into_iter()
+                .map(|(name, values)| (name, values.as_array().to_owned()))
+                .collect(),
+        };
+        self.0.with(py, |batch| batch.set_state(&envs, &changes))
     }
 
     fn set_graph_weights(&self, py: Python, weights: Vec<f64>) -> PyResult<()> {

@@ -33,6 +33,11 @@ fn field(packed: u32, bits: u32, index: u32) -> u32 {
     return (packed >> (bits * index % 32u)) & (bit(bits) - 1u);
 }
 
+// One of the sixteen fields of four bits in two words.
+fn nibble(packed: vec2u, index: u32) -> u32 {
+    return field(select(packed.x, packed.y, packed.y != 0u && index >= 8u), 4u, index);
+}
+
 fn with_field(packed: u32, bits: u32, index: u32, value: u32) -> u32 {
     return packed ^ ((field(packed, bits, index) ^ value) << (bits * index % 32u));
 }

@@ -9,8 +9,10 @@ fn observe_body() {
     for (var place = writer(); place < FOCUS; place += WRITERS) {
         let node = focus_node(place);
         let parts = array(features(node, 0u), features(node, 1u), features(node, 2u));
-        emit(3u + 3u * place, parts[0]);
-        emit(4u + 3u * place, parts[1]);
-        emit(5u + 3u * place, parts[2]);
+        let first = 3u + (3u + FEATURE_QUADS) * place;
+        emit(first, parts[0]);
+        emit(first + 1u, parts[1]);
+        emit(first + 2u, parts[2]);
+        emit_own_features(first + 3u, node);
     }
 }

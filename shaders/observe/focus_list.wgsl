@@ -6,7 +6,7 @@
 // A set's listed nodes are all those below its end.
 struct List {
     length: u32,
-    ends: array<u32, 7>,
+    ends: array<u32, 8>,
 }
 
 fn list_at(place: u32, node: u32) {
@@ -69,12 +69,18 @@ fn fill_focus_list() {
     take(PRIZED_NODES, 1u, &list);
     take(SPREADING_NODES, 5u, &list);
     take(SEEN_NODES, 5u, &list);
+    if has_hook(ROLE_NEEDS_ATTENTION) {
+        take(NOTED_NODES, 6u, &list);
+    }
     if ISOLATION {
         take(ISOLATED_NODES, 6u, &list);
     }
     take(ATTACKED_NODES, 7u, &list);
     take(ENTRY_NODES, 8u, &list);
     take(SEEN_NODES, 8u, &list);
+    if has_hook(ROLE_NEEDS_ATTENTION) {
+        take(NOTED_NODES, 8u, &list);
+    }
     take(ALL_NODES, 8u, &list);
     for (var place = list.length + writer(); place < FOCUS; place += WRITERS) {
         list_at(place, NONE);

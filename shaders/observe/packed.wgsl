@@ -122,6 +122,9 @@ fn observe_body() {
     observe_rows(true, TEAM > 1u);
     if TEAM == 1u {
         observe_rows(false, true);
+    }
+    observe_own_rows();
+    if TEAM == 1u {
         return;
     }
     let full = graph.nodes / 16u;

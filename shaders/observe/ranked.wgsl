@@ -47,10 +47,12 @@ fn observe_place(place: u32, node: u32, around: vec3u) {
     if node != NONE {
         parts = ranked_features(node, around);
     }
-    emit(4u + 4u * place, parts[0]);
-    emit(5u + 4u * place, parts[1]);
-    emit(6u + 4u * place, parts[2]);
-    emit(7u + 4u * place, parts[3]);
+    let start = 4u + (4u + FEATURE_QUADS) * place;
+    emit(start, parts[0]);
+    emit(start + 1u, parts[1]);
+    emit(start + 2u, parts[2]);
+    emit(start + 3u, parts[3]);
+    emit_own_features(start + 4u, node);
 }
 
 fn observe_body() {

@@ -5,7 +5,7 @@
 const SPREADING = 0u;
 const IN_QUARANTINE = 1u;
 const RECONNECTABLE = 2u;
-// Unseen and connected, and the spreading nodes that found no place in their own class.
+// Unseen and connected or in need of attention, and the spreading nodes that found no place in their own class.
 const REMAINING = 3u;
 
 const QUOTAS = vec4u(
@@ -33,7 +33,7 @@ fn class_members(kind: u32, w: u32) -> u32 {
         return select(0u, present(w), kind == REMAINING);
     }
     let seen = shown(SEEN, w);
-    let isolated = shown(ISOLATED, w);
+    let isolated = shown(ISOLATED, w) & (seen | ~needing_attention(w));
     return present(w) & zone(w) & select(~seen, seen, kind <= IN_QUARANTINE)
         & select(isolated, ~isolated, kind == SPREADING || kind == REMAINING);
 }
@@ -46,6 +46,11 @@ fn signs_in(kind: u32, w: u32) -> vec3u {
     return vec3u(word(MARKED, w), shown(ATTACKED, w), shown(ENTRY, w));
 }
 
+// 1 if a user's hook says that the node needs attention.
+fn attention_to(node: u32) -> u32 {
+    return field(needing_attention(node / 32u), 1u, node);
+}
+
 // The key of each lane's node in its class, or 0 for NONE. The spreading nodes mark their neighbours.
 fn key_in_class(kind: u32, node: u32, salt: vec2u) -> u32 {
     var value = 0u;
@@ -55,10 +60,11 @@ fn key_in_class(kind: u32, node: u32, salt: vec2u) -> u32 {
             value = against_spreading(node, around).value;
         }
     } else if node != NONE && GUARDS_APPROACHES {
-        value = max(against_intruder(node, has(MARKED, node)).value, 1u);
+        value = max(against_intruder(node, has(MARKED, node)).value, 1u + attention_to(node));
     } else if node != NONE {
         let signs = (signs_in(kind, node / 32u) & vec3u(bit(node))) != vec3u();
         value = max(shown_standing(node).x, 1u) * suspicion(signs) + select(0u, EXACTLY_RANKED, is_prized(node));
+        value += select(0u, 8u * EXACTLY_RANKED * attention_to(node), kind == REMAINING);
     }
     return key_of(value, node, salt);
 }
@@ -102,7 +108,7 @@ fn queue_contenders(kind: u32, tiers: vec3u) {
             let signs = signs_in(kind, w);
             let several = (signs.x & signs.y) | (signs.z & (signs.x | signs.y));
             let suspects = ((signs.x | signs.y | signs.z) & hub_word(tiers.y, w)) | (several & hub_word(tiers.z, w));
-            nodes &= hub_word(tiers.x, w) | suspects | prized(w) | placed_decoys(w);
+            nodes &= hub_word(tiers.x, w) | suspects | prized(w) | placed_decoys(w) | needing_attention(w);
         }
         enqueue(FRONTIER, w, nodes);
     }

@@ -41,12 +41,20 @@ fn inserted(quad: vec4u, value: u32, beats: vec4<bool>) -> vec4u {
     return select(quad, select(vec4u(value), quad.xxyz, vec4(false, beats.xyz)), beats);
 }
 
-// The best four in this lane's words, of the candidates that are worse than `ceiling`.
-fn shortlist_below(ceiling: vec2u, tier: u32, salt: u32) -> Shortlist {
+// The last places are for nodes that red holds, if a user's rules give it actions on those.
+fn listable(place: u32, tier: u32, w: u32) -> u32 {
+    if HELD_PLACES > 0u && place >= RED_FOCUS - HELD_PLACES {
+        return held_and_open(w);
+    }
+    return candidates(w) & (tier_word(tier, w) | marked_for_red(w) | word(EDITED, w));
+}
+
+// The best four in this lane's words, of the nodes for a place that are worse than `ceiling`.
+fn shortlist_below(ceiling: vec2u, place: u32, tier: u32, salt: u32) -> Shortlist {
     var best = Shortlist();
     for (var w = lane; w < WORDS; w = next_word(w)) {
         let marked = marked_for_red(w);
-        for (var rest = candidates(w) & (tier_word(tier, w) | marked | word(EDITED, w)); rest != 0u; rest &= rest - 1u) {
+        for (var rest = listable(place, tier, w); rest != 0u; rest &= rest - 1u) {
             let node = lowest(w, rest);
             let rank = 1u + vulnerability(node) + select(0u, UNIT + 1u, (marked & bit(node)) != 0u);
             let tie = shuffled(node, salt);
@@ -67,8 +75,12 @@ fn fill_red_focus_list() {
     var last_given = vec2u(NONE);
     var left = 0u;
     for (var place = 0u; place < RED_FOCUS; place++) {
+        if HELD_PLACES > 0u && place == RED_FOCUS - HELD_PLACES {
+            last_given = vec2u(NONE);
+            left = 0u;
+        }
         if left == 0u {
-            best = shortlist_below(last_given, tier, salt);
+            best = shortlist_below(last_given, place, tier, salt);
             left = 4u;
         }
         let rank = team_max(best.ranks.x);

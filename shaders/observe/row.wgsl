@@ -43,7 +43,8 @@ fn observe_mask_by_place() {
         let first = (max(16u * at, PLAIN_ACTIONS) - PLAIN_ACTIONS) / KINDS;
         for (var turn = 0u; turn <= (14u + KINDS) / KINDS; turn++) {
             let bits = select(0u, place_mask(min(first + turn, max(FOCUS, 1u) - 1u)), first + turn < FOCUS);
-            valid |= (bits << min(PLAIN_ACTIONS + (first + turn) * KINDS + 8u - 16u * at, 31u)) >> 8u;
+            let shift = PLAIN_ACTIONS + (first + turn) * KINDS + 16u - 16u * at;
+            valid |= select(0u, (bits << (shift % 32u)) >> 16u, shift < 32u);
         }
         emit(MASK_AT + at, spread_bits(valid, 0u));
     }
@@ -89,6 +90,7 @@ fn observe(ending: bool) {
         sync();
     }
     if BLUE_VIEWS > 0u {
+        find_attention();
         for (var defender = select(0u, lane, LANE_A_VIEW); defender < BLUE_VIEWS; defender += TEAM / WRITERS) {
             act_as(defender);
             view_start = defender * VIEW_QUADS;

@@ -6,13 +6,16 @@ const SEEN_NODES = 2u;
 const ISOLATED_NODES = 3u;
 const ATTACKED_NODES = 4u;
 const ENTRY_NODES = 5u;
-const ALL_NODES = 6u;
+// Those for which a user's hook `needs_attention` holds.
+const NOTED_NODES = 6u;
+const ALL_NODES = 7u;
 
 // A word of each set.
-fn urgent(w: u32) -> array<u32, 7> {
+fn urgent(w: u32) -> array<u32, 8> {
     let seen = shown(SEEN, w);
     let spreading = seen & shown(ATTACKING, w);
-    return array(prized(w), spreading, seen, shown(ISOLATED, w), shown(ATTACKED, w), shown(ENTRY, w), present(w) & zone(w));
+    let all_nodes = present(w) & zone(w);
+    return array(prized(w), spreading, seen, shown(ISOLATED, w), shown(ATTACKED, w), shown(ENTRY, w), needing_attention(w), all_nodes);
 }
 
 // A plane that holds the whole set. If that is a single-node plane, the set needs no search.

@@ -97,7 +97,10 @@ fn changed_by(kind: u32, node: u32, before: Node) -> Node {
 
 fn act_on_node(kind: u32, node: u32, effect: ptr<function, ActionEffect>) -> Change {
     let before = node_state(node);
-    let after = changed_by(kind, node, before);
+    var after = changed_by(kind, node, before);
+    if is_among(BLUE_HOOKED, kind) {
+        after = changed_by_hook(ROLE_BLUE, kind, node, before);
+    }
     (*effect).vulnerability_before = before.vulnerability;
     (*effect).vulnerability = after.vulnerability;
     (*effect).was_isolated = before.isolated;
@@ -128,6 +131,9 @@ fn place_decoy(edge: Edge) -> Change {
         }
     }
     move_decoy(slot, edge, base);
+    if FRESH_DECOYS {
+        set_fields(node, Fields());
+    }
     return Change(node, before, after);
 }
 

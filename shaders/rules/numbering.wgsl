@@ -1,7 +1,7 @@
 // From the number of one of blue's actions to what it means, and back.
 
 fn node_kind(index: u32) -> u32 {
-    return field(NODE_KINDS, 4u, index);
+    return nibble(NODE_KINDS, index);
 }
 
 fn holds_decoy(edge: Edge) -> bool {
@@ -91,6 +91,13 @@ fn is_valid(number: u32) -> bool {
     if action.kind == DO_NOTHING {
         // With no action on at all, the one number that there is counts as valid.
         return (is_on(DO_NOTHING) && number == max(PLAIN_ACTIONS, 1u) - 1u) || (KINDS_ON == 0u && number == 0u);
+    }
+    if !is_allowed(ROLE_BLUE_MAY, action.kind, action.node) {
+        return false;
+    }
+    // The engine can't tell what an action will do that a user's hook plays.
+    if is_among(BLUE_HOOKED, action.kind) {
+        return true;
     }
     if SHOW_VULNERABILITY && action.kind == REDUCE_VULNERABILITY {
         return vulnerability(action.node) > graph.lower;

@@ -22,5 +22,12 @@ fn step_terms(mode_reward: vec2u, taken: u32, lost: bool, won: bool) -> vec2u {
     if any(WEIGHT_VALUE_LOST != vec2u()) {
         sum = add(sum, weighed(WEIGHT_VALUE_LOST, value_lost()));
     }
+    if has_hook(ROLE_TERM) {
+        for (var index = 0u; index < OWN_TERMS; index++) {
+            if any(TERM_WEIGHTS[index] != vec2u()) {
+                sum = add(sum, weighed(TERM_WEIGHTS[index], own_term(index)));
+            }
+        }
+    }
     return sum;
 }

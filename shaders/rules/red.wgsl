@@ -9,6 +9,7 @@ struct RedAction {
 const RED_IDLE = RedAction(RED_DO_NOTHING, NONE);
 
 const RED_SPREADS = (RED_KINDS_ON & (1u << RED_SPREAD)) != 0u && SPREAD_ORIGIN != FROM_NOWHERE;
+const RED_HAS_OWN = RED_KINDS_ON >= (1u << RED_OWN_KIND);
 const RED_INFECTS = (RED_KINDS_ON & (1u << RED_RANDOM_INFECT)) != 0u;
 
 // The rolls of red's turn: two for a scripted red's choices, and the third for where it moves.
@@ -37,9 +38,12 @@ fn advance_to(victim: u32) {
 }
 
 fn strike(victim: u32, skill: u32) {
-    let result = attack(FOR_ATTACK, victim, NONE, skill);
     var source = NONE;
-    if result.detected != 0u {
+    if NEEDS_SOURCES {
+        source = source_of_attack(victim);
+    }
+    let result = attack_with(draw(FOR_ATTACK, victim, NONE), source, victim, skill);
+    if !NEEDS_SOURCES && result.detected != 0u {
         source = source_of_attack(victim);
     }
     apply_attack(victim, source, result);
@@ -72,8 +76,23 @@ fn origin_of(action: RedAction) -> u32 {
     return select(NONE, select(ANY_NEIGHBOUR, env.location, SPREAD_ORIGIN == FROM_LOCATION), action.kind == RED_SPREAD);
 }
 
+// After a user's hook, which may have made red's location safe.
+fn leave_a_safe_node() {
+    if env.location != NONE && !has(COMPROMISED, env.location) {
+        push_red();
+    }
+}
+
+fn play_own_red(action: RedAction) {
+    let before = node_state(action.victim);
+    update_node_for_red(action.victim, before, changed_by_hook(ROLE_RED, action.kind, action.victim, before));
+    leave_a_safe_node();
+}
+
 fn play_red(action: RedAction, rolls: vec4u) {
-    if action.victim != NONE {
+    if RED_HAS_OWN && action.kind >= RED_OWN_KIND {
+        play_own_red(action);
+    } else if action.victim != NONE {
         let zero_day = ZERO_DAYS && action.kind == RED_ZERO_DAY;
         env.stock -= u32(zero_day);
         strike(action.victim, select(ordinary_skill(), UNSTOPPABLE, zero_day));

@@ -3,7 +3,26 @@
 
 // The kinds that aim at no node come first.
 fn red_kind(index: u32) -> u32 {
-    return field(RED_KINDS, 4u, index);
+    return nibble(RED_KINDS, index);
+}
+
+// An action of a user's own can also be played on a node that red holds.
+fn open_to(kind: u32, w: u32) -> u32 {
+    if RED_HAS_OWN && kind >= RED_OWN_KIND {
+        return members(WITHIN_REACH, w);
+    }
+    return candidates(w);
+}
+
+// The nodes that red holds, and on which it may play such an action.
+fn held_and_open(w: u32) -> u32 {
+    var nodes = 0u;
+    for (var kind = RED_OWN_KIND; (RED_KINDS_ON >> kind) != 0u; kind++) {
+        for (var rest = word(COMPROMISED, w) & ~nodes; rest != 0u; rest &= rest - 1u) {
+            nodes |= select(0u, bit(lowest(w, rest)), is_allowed(ROLE_RED_MAY, kind, lowest(w, rest)));
+        }
+    }
+    return nodes;
 }
 
 // An attack means nothing if its node is no candidate, and so does a zero day with no stock.
@@ -19,7 +38,10 @@ fn decode_red(number: u32) -> RedAction {
     if RED_FOCUS > 0u {
         node = red_focus_node(node);
     }
-    if node == NONE || (candidates(node / 32u) & bit(node)) == 0u || (kind == RED_ZERO_DAY && env.stock == 0u) {
+    if node == NONE || (open_to(kind, node / 32u) & bit(node)) == 0u || (kind == RED_ZERO_DAY && env.stock == 0u) {
+        return RED_IDLE;
+    }
+    if !is_allowed(ROLE_RED_MAY, kind, node) {
         return RED_IDLE;
     }
     return RedAction(kind, node);

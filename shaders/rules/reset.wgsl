@@ -95,6 +95,7 @@ fn reset() {
     }
     load_graph();
     clear_nodes();
+    clear_fields();
     // Marks are drawn on the shared graph, so that fixes don't move them.
     if FIX_ROOM > 0u {
         lift_fixes();
@@ -115,6 +116,9 @@ fn reset() {
     }
     if STARTS {
         apply_starting_state();
+    }
+    if has_hook(ROLE_AT_RESET) {
+        sweep(ROLE_AT_RESET);
     }
     start_hops();
 }

@@ -7,6 +7,9 @@ const TENTH = 1677722;
 const HUNDREDTH = 167772u;
 
 fn has_lost() -> bool {
+    if has_hook(ROLE_LOSES) && any_node_loses() {
+        return true;
+    }
     return (LOSE_HIGH_VALUE && env.high_values_lost > 0u)
         || (LOSE_BY_COUNT && env.compromised >= tables[graph.losing_counts + env.placed])
         || (LOSE_GOAL && has(COMPROMISED, graph.goal));

@@ -9,6 +9,8 @@ const COMPROMISED_ENTRIES = 4u;
 const OWN_NODES = 5u;
 // The marked nodes that are not entry nodes yet.
 const DISTANT_ENTRIES = 6u;
+// The candidates, and the nodes that red holds.
+const WITHIN_REACH = 7u;
 
 fn find_candidates() {
     if ATTACK_ORIGIN == FROM_LOCATION {
@@ -37,6 +39,9 @@ fn entry_pool(w: u32) -> u32 {
 fn members(group: u32, w: u32) -> u32 {
     if group == CANDIDATES {
         return candidates(w);
+    }
+    if group == WITHIN_REACH {
+        return candidates(w) | word(COMPROMISED, w);
     }
     if group == MARKED_NODES {
         return word(MARKED, w);

@@ -28,7 +28,7 @@ fn action_at(seat: u32) -> u32 {
 fn given_action(seat: u32) -> u32 {
     let number = action_at(seat);
     if number >= 0x80000000u {
-        atomicMax(&status.negative_action, 1u);
+        atomicOr(&status.negative_action, 1u);
     }
     return number;
 }
@@ -45,7 +45,7 @@ fn report_action(seat: u32, number: u32) {
 
 // Fused steps add up their counts here, and hand them in once. Only the kinds that can be played have a
 // place, since the less of this memory a workgroup takes, the more of them run at once.
-const PLAYED_KINDS = KINDS_ON | (1u << DO_NOTHING) | select(0u, (1u << COUNTED_KINDS) - (1u << RED_COUNTS_AT), ATTACKER == ATTACKER_AGENT);
+const PLAYED_KINDS = KINDS_ON | (1u << DO_NOTHING) | select(0u, RED_KINDS_ON << RED_COUNTS_AT, ATTACKER == ATTACKER_AGENT);
 var<workgroup> unreported: array<u32, WORKGROUP / TEAM * countOneBits(PLAYED_KINDS)>;
 
 fn unreported_at(kind: u32) -> u32 {

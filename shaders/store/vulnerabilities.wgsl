@@ -55,14 +55,13 @@ fn set_zone_sum(sum: vec3u) {
     record(at + 2u, sum.z);
 }
 
-// Call it at the start of an episode, before any decoy is placed.
 fn sum_zones() {
     for (var defender = 0u; defender < DEFENDERS; defender++) {
         act_as(defender);
         var sum = 0u;
         var count = 0u;
         for (var w = start_pass(); w < WORDS; w = next_word(w)) {
-            for (var rest = zone(w); rest != 0u; rest &= rest - 1u) {
+            for (var rest = zone(w) & ~placed_decoys(w); rest != 0u; rest &= rest - 1u) {
                 sum += vulnerability(lowest(w, rest));
                 count++;
             }

@@ -2,9 +2,12 @@
 
 use super::{Agent, Batch, Observations};
 use crate::backend::Rows;
+use crate::backend::cpu::by_hand::is_allowed;
 use crate::scenario::actions::{ActionKind, RedActionKind};
+use crate::scenario::hooks::Role;
 use crate::scenario::players::Side;
 use crate::scenario::rules::NONE;
+use crate::scenario::stored::record_from;
 use crate::scenario::tables::{DOWNWARD, UPWARD};
 use crate::{Error, Result};
 
@@ -36,6 +39,16 @@ impl Batch {
             .get(index as usize)
             .filter(|_| stride > 0 && kind != ActionKind::PlaceDecoy);
         (stride == 0 || index < count).then(|| first + stride * place.unwrap_or(&index))
+    }
+
+    /// The kind of one of blue's actions by its name, which may be one that the user's own rules add.
+    pub fn action_kind(&self, name: &str) -> Option<ActionKind> {
+        self.game.scenario.rules.own.blue_kinds().find(|(_, own)| own == name).map(|(kind, _)| kind)
+    }
+
+    /// The same for red.
+    pub fn red_action_kind(&self, name: &str) -> Option<RedActionKind> {
+        self.game.scenario.rules.own.red_kinds().find(|(_, own)| own == name).map(|(kind, _)| kind)
     }
 
     /// The number of one of red's actions, or `None` if red is no agent or has no such action.
@@ -95,6 +108,23 @@ impl Batch {
         }
     }
 
+    /// Why a `may_` hook makes nothing of an action now, if it does.
+    fn objection(
+        &mut self,
+        env: usize,
+        may: (Role, u32),
+        actor: usize,
+        node: u32,
+    ) -> Result<Option<String>> {
+        let scenario = self.game.scenario.clone();
+        let Some(hook) = scenario.rules.own.hook(may.0, may.1) else { return Ok(None) };
+        let mut stored = Vec::new();
+        self.map_records(&[env], |record| record.stored(&scenario), |state| stored = state)?;
+        let allows =
+            is_allowed(&scenario, &mut record_from(&scenario, &stored), may, actor as u32, node);
+        Ok((!allows).then(|| format!("{} forbids it", hook.name)))
+    }
+
     fn observations_of(&mut self, env: usize) -> Result<Observations> {
         let runs = self.runs(&[env])?;
         let row = self.backend()?.read(Rows::Observations, &runs)?;
@@ -109,8 +139,12 @@ impl Batch {
         if self.state_of(&[env])?.step[0] < self.numbers_of(env)?.grace {
             return idle("red waits until the grace period is over");
         }
-        let place_in = |&kind| Some((kind, place_among(self.red_numbering(kind)?, number)?));
-        let (verb, place) = match RedActionKind::ALL.iter().find_map(place_in) {
+        let place_in = |(kind, _)| Some((kind, place_among(self.red_numbering(kind)?, number)?));
+        let own = self.game.scenario.rules.own.clone();
+        let meaning = own.red_kinds().find_map(place_in);
+        let kind = meaning.map_or(0, |(kind, _)| kind as u32);
+        let own_verb = own.hook(Role::Red, kind).map(|hook| format!("{} on", hook.subject));
+        let (verb, place) = match meaning {
             None => return idle("the game mode has no action with this number"),
             Some((RedActionKind::DoNothing, _)) => return Ok("do nothing".into()),
             Some((RedActionKind::Spread, _)) => return Ok("spread to all neighbours".into()),
@@ -121,13 +155,14 @@ impl Batch {
             }
             Some((RedActionKind::ZeroDay, place)) => ("use a zero day on", place as usize),
             Some((RedActionKind::BasicAttack, place)) => ("attack", place as usize),
+            Some((_, place)) => (own_verb.as_deref().unwrap_or_default(), place as usize),
         };
         let (mut node, is_candidate) = (
             place as u32,
             match (seen.packed(), seen.nodes()) {
                 (Some(packed), _) => packed[[0, 0, place]] >> CANDIDATE & 1 == 1,
                 (_, Some(nodes)) => nodes[[0, place, CANDIDATE]] != 0.0,
-                // A focus list holds only candidates.
+                // A focus list holds only candidates, and nodes that red holds.
                 _ => true,
             },
         );
@@ -144,10 +179,13 @@ impl Batch {
             Some(slot) => format!("decoy {slot}"),
             None => return idle("this network has no such node"),
         };
-        if is_candidate {
-            Ok(format!("{verb} {name}"))
-        } else {
-            idle(&format!("red can't attack {name} now"))
+        let is_held = self.state_of(&[env])?.compromised[[0, node as usize]];
+        if if is_held { own_verb.is_none() } else { !is_candidate } {
+            return idle(&format!("red can't attack {name} now"));
+        }
+        match self.objection(env, (Role::RedMay, kind), 0, node)? {
+            Some(objection) => idle(&format!("{objection} on {name}")),
+            None => Ok(format!("{verb} {name}")),
         }
     }
 
@@ -169,8 +207,11 @@ impl Batch {
         let is_own =
             |node: u32| !layout.zoned || truth.defender[[0, node as usize]] == defender as i32;
 
-        let place_in = |&kind| Some((kind, place_among(self.numbering(kind)?, number)?));
-        let Some((kind, place)) = ActionKind::ALL.iter().find_map(place_in) else {
+        let place_in =
+            |(kind, verb)| Some((kind, verb, place_among(self.numbering(kind)?, number)?));
+        let Some((kind, verb, place)) =
+            self.game.scenario.rules.own.blue_kinds().find_map(place_in)
+        else {
             return idle("the game mode has no action with this number");
         };
         let node = match seen.focus_nodes() {
@@ -208,13 +249,19 @@ impl Batch {
         if !is_own(node) {
             return idle(&format!("{name} is in another defender's zone"));
         }
+        if let Some(objection) =
+            self.objection(env, (Role::BlueMay, kind as u32), defender, node)?
+        {
+            return idle(&format!("{objection} on {name}"));
+        }
         Ok(match kind {
             ActionKind::ReduceVulnerability => format!("reduce the vulnerability of {name}"),
             ActionKind::RestoreNode => format!("restore {name}"),
             ActionKind::MakeNodeSafe => format!("make {name} safe"),
             ActionKind::IsolateNode => format!("isolate {name}"),
             ActionKind::ReconnectNode => format!("reconnect {name}"),
-            _ => format!("place a decoy beside {name}"),
+            ActionKind::PlaceDecoy => format!("place a decoy beside {name}"),
+            _ => format!("{verb} on {name}"),
         })
     }
 }

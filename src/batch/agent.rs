@@ -9,7 +9,7 @@ use crate::backend::Rows;
 use crate::neural::NeuralPolicy;
 use crate::neural::agent_rows::AgentRows;
 use crate::neural::design::Interface;
-use crate::scenario::actions::{ActionKind, RedActionKind};
+use crate::scenario::hooks::Role;
 use crate::scenario::launch::Launch;
 use crate::scenario::players::Side;
 use crate::{Error, Result};
@@ -101,29 +101,30 @@ impl Batch {
     #[doc(hidden)]
     pub fn interface(&self, side: Side) -> Interface {
         let (layout, red) = (self.layout(), &self.game.scenario.red);
+        let own = &self.game.scenario.rules.own;
         if side == Side::Red {
-            let kinds =
-                RedActionKind::ALL.iter().filter(|&&kind| self.red_numbering(kind).is_some());
+            let kinds = own.red_kinds().filter(|&(kind, _)| self.red_numbering(kind).is_some());
             return Interface {
                 side,
                 observation: red.red_observation.to_string(),
                 shape: red.shape(layout.width),
                 actions: red.red_actions as usize,
                 plain_actions: red.red_plain_actions as usize,
-                action_kinds: kinds.map(|kind| kind.name()).collect(),
+                action_kinds: kinds.map(|(_, name)| name).collect(),
+                own_features: Vec::new(),
             };
         }
-        let numbered = |&kind: &ActionKind| Some((self.numbering(kind)?[0], kind));
-        let mut kinds: Vec<_> = ActionKind::ALL.iter().filter_map(numbered).collect();
+        let numbered = |(kind, name)| Some((self.numbering(kind)?[0], name));
+        let mut kinds: Vec<_> = own.blue_kinds().filter_map(numbered).collect();
         kinds.sort_by_key(|&(first, _)| first);
-        let name = |(_, kind)| serde_json::json!(kind).as_str().unwrap_or_default().to_owned();
         Interface {
             side: Side::Blue,
             observation: layout.observation.to_string(),
             shape: layout.shape(),
             actions: layout.actions as usize,
             plain_actions: layout.plain_actions as usize,
-            action_kinds: kinds.into_iter().map(name).collect(),
+            action_kinds: kinds.into_iter().map(|(_, name)| name).collect(),
+            own_features: own.subjects(Role::Feature),
         }
     }
 

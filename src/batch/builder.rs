@@ -12,6 +12,7 @@ use crate::game::{GameMode, RuleSet};
 use crate::kernel::Variant;
 use crate::network::Network;
 use crate::scenario::fields::Fields;
+use crate::scenario::hooks::OwnRules;
 use crate::scenario::layout::Outputs;
 use crate::scenario::observation::Observation;
 use crate::scenario::players::{Defenders, RedView};
@@ -74,6 +75,12 @@ impl Builder {
     /// Whose rules to play by, in place of the game mode's own.
     pub fn rules(mut self, rules: RuleSet) -> Self {
         self.game.rules = Some(rules);
+        self
+    }
+
+    /// Adds a user's own rules to the game mode's.
+    pub fn own_rules(mut self, rules: OwnRules) -> Self {
+        self.game.own_rules = Some(Source::of(rules));
         self
     }
 
@@ -307,7 +314,8 @@ impl Builder {
         let chosen =
             Chosen { entry: spec.entry.as_deref(), high_value: spec.high_value.as_deref() };
         let (players, reward) = (spec.players(), spec.reward.as_deref());
-        let written = Written { networks, mode, chosen, players, reward, seed };
+        let own = &spec.hooks().cloned().unwrap_or_default();
+        let written = Written { networks, mode, chosen, players, reward, own, seed };
         let scenario = Scenario::new(written, outputs, &mut warnings)?;
         match spec.opponent() {
             Some((side, Agent::BuiltIn(policy))) => check_built_in(&scenario, side, *policy)?,

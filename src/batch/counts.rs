@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::Batch;
 use crate::Result;
+use crate::scenario::actions::ActionKind;
 use crate::scenario::actions::counting::RED_COUNTS_AT;
-use crate::scenario::actions::{ActionKind, RedActionKind};
 use crate::scenario::rules::Attacker;
 
 /// The actions that were played, by the name of their kind, such as `make_node_safe`.
@@ -28,14 +28,15 @@ impl Batch {
     pub fn action_counts(&mut self) -> Result<ActionCounts> {
         let counts = self.backend()?.action_counts()?;
         let rules = &self.game.scenario.rules;
-        let blue = ActionKind::ALL
-            .iter()
-            .filter(|&&kind| kind == ActionKind::DoNothing || rules.blue.has(kind));
+        let blue = rules
+            .own
+            .blue_kinds()
+            .filter(|&(kind, _)| kind == ActionKind::DoNothing || rules.blue.has(kind));
         let is_agent = rules.red.attacker == Attacker::Agent;
-        let red = RedActionKind::ALL.iter().filter(|&&kind| is_agent && rules.red.has(kind));
+        let red = rules.own.red_kinds().filter(|&(kind, _)| is_agent && rules.red.has(kind));
         Ok(ActionCounts {
-            blue: blue.map(|&kind| (kind.name(), counts[kind as usize])).collect(),
-            red: red.map(|&kind| (kind.name(), counts[RED_COUNTS_AT + kind as usize])).collect(),
+            blue: blue.map(|(kind, name)| (name, counts[kind as usize])).collect(),
+            red: red.map(|(kind, name)| (name, counts[RED_COUNTS_AT + kind as usize])).collect(),
         })
     }
 }

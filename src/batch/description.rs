@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{AutoReset, Batch};
 use crate::scenario::actions::{ActionKind, RedActionKind};
 use crate::scenario::fields::Fields;
+use crate::scenario::hooks::Role;
 use crate::scenario::players::Side;
 use crate::scenario::rules::NONE;
 
@@ -22,10 +23,13 @@ pub struct Description {
     pub(crate) autoreset: AutoReset,
     pub(crate) actions: usize,
     /// For each kind that is on: its first number, the step between its numbers, and their count.
-    pub(crate) numbering: IndexMap<ActionKind, [u32; 3]>,
+    pub(crate) numbering: IndexMap<String, [u32; 3]>,
     /// Each node's place among the node actions, where that is not its own number.
     pub(crate) node_ranks: Vec<u32>,
     pub(crate) shows_links: bool,
+    /// The features that a user's own rules add to each node.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) own_features: Vec<String>,
     /// It is there where red is an agent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) red: Option<RedDescription>,
@@ -40,7 +44,7 @@ pub struct Description {
 pub(crate) struct RedDescription {
     pub observation: String,
     pub actions: usize,
-    pub numbering: IndexMap<RedActionKind, [u32; 3]>,
+    pub numbering: IndexMap<String, [u32; 3]>,
 }
 
 /// What the game was made from.
@@ -58,12 +62,13 @@ impl Batch {
     #[doc(hidden)]
     pub fn description(&self) -> Description {
         let plan = self.plan();
-        let numbered = |&kind: &ActionKind| Some((kind, self.numbering(kind)?));
-        let for_red = |&kind: &RedActionKind| Some((kind, self.red_numbering(kind)?));
+        let rules = &self.game.scenario.rules.own;
+        let numbered = |(kind, name)| Some((name, self.numbering(kind)?));
+        let for_red = |(kind, name)| Some((name, self.red_numbering(kind)?));
         let red = plan.red_actions.map(|actions| RedDescription {
             observation: self.game.scenario.red.red_observation.to_string(),
             actions,
-            numbering: RedActionKind::ALL.iter().filter_map(for_red).collect(),
+            numbering: rules.red_kinds().filter_map(for_red).collect(),
         });
         let own =
             red.as_ref().filter(|_| plan.side == Side::Red).map(|red| red.observation.clone());
@@ -77,9 +82,10 @@ impl Batch {
             observation: own.unwrap_or_else(|| self.layout().observation.to_string()),
             autoreset: self.autoreset,
             actions: plan.actions,
-            numbering: ActionKind::ALL.iter().filter_map(numbered).collect(),
+            numbering: rules.blue_kinds().filter_map(numbered).collect(),
             node_ranks: self.node_ranks().to_vec(),
             shows_links: self.game.scenario.rules.shown.show_links,
+            own_features: rules.subjects(Role::Feature),
             red,
             origin: Origin {
                 network: self.networks()[0].label().to_owned(),
@@ -92,7 +98,7 @@ impl Batch {
         }
     }
 
-    pub(super) fn numbering(&self, kind: ActionKind) -> Option<[u32; 3]> {
+    pub(crate) fn numbering(&self, kind: ActionKind) -> Option<[u32; 3]> {
         let layout = self.layout();
         let places = if layout.focus > 0 { layout.focus } else { layout.width };
         self.game.scenario.rules.blue.has(kind).then(|| match kind {

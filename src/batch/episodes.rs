@@ -78,7 +78,7 @@ impl Batch {
     #[doc(hidden)]
     pub fn has_finished(&mut self) -> Result<bool> {
         let status = self.backend()?.wait()?;
-        super::check(status)?;
+        self.check(status)?;
         Ok(status.finished as usize == self.envs)
     }
 

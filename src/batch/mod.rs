@@ -19,6 +19,7 @@ mod pure;
 mod recording;
 mod rollout;
 mod seeds;
+mod set_state;
 #[cfg(target_os = "linux")]
 mod sharing;
 mod shorthands;
@@ -45,6 +46,7 @@ pub use play::{Actions, Needs, OutcomeRows, Player, Until, Watcher};
 pub use players::Red;
 pub use pure::PureGame;
 pub use rollout::Rollout;
+pub use set_state::StateChanges;
 pub use snapshot::Snapshot;
 pub(crate) use spec::split_names;
 pub use spec::{GameSpec, Pool, Score, Source, Split, Task, Withheld, Zones};
@@ -289,15 +291,23 @@ impl Batch {
         if self.backend()?.as_gpu().is_some() { Ok(()) } else { self.launch(job::OBSERVE, None) }
     }
 
+    /// Refuses to go on after a fault that a launch has reported.
+    pub(crate) fn check(&self, status: Status) -> Result<()> {
+        self.game.scenario.rules.own.check_faults(status.negative_action)?;
+        let cause = "a negative action was given on the device, and played as do_nothing";
+        if status.negative_action == 0 { Ok(()) } else { Err(Error::input("actions", cause)) }
+    }
+
     /// Waits until the device has done all that was asked of it.
     pub fn wait(&mut self) -> Result<()> {
-        check(self.backend()?.wait()?)
+        let status = self.backend()?.wait()?;
+        self.check(status)
     }
 
     /// Reads the observations, rewards and flags of the last step or reset.
     pub fn read(&mut self) -> Result<Frame> {
         let (blocks, status) = self.backend()?.read_all(&[Rows::Observations, Rows::Outcomes])?;
-        check(status)?;
+        self.check(status)?;
         Ok(Frame::new(self.game.fields.clone(), self.envs, blocks[0].clone(), blocks[1].clone()))
     }
 
@@ -358,15 +368,5 @@ pub(crate) fn expect_actions(actions: &[u32], envs: usize, seats: usize) -> Resu
             actions[at].cast_signed()
         )),
         None => Ok(()),
-    }
-}
-
-pub(crate) fn check(status: Status) -> Result<()> {
-    match status.negative_action {
-        0 => Ok(()),
-        _ => Err(Error::input(
-            "actions",
-            "a negative action was given on the device, and played as do_nothing",
-        )),
     }
 }

@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Agent, Batch, Policy, check};
+use super::{Agent, Batch, Policy};
 use crate::Result;
 use crate::backend::{Block, Rows};
 use crate::scenario::launch::{Launch, autoreset, job};
@@ -252,6 +252,6 @@ impl Batch {
     /// Reads the rows of the last step's outcomes, and leaves the observations on the device.
     fn read_outcomes(&mut self) -> Result<Block> {
         let (mut blocks, status) = self.backend()?.read_all(&[Rows::Outcomes])?;
-        check(status).map(|()| blocks.swap_remove(0))
+        self.check(status).map(|()| blocks.swap_remove(0))
     }
 }

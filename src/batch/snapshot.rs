@@ -161,6 +161,12 @@ impl Batch {
         let red = (spec.players().attacker == Attacker::SineWave).then_some("sine-wave");
         let later = [layout.defenders.into(), layout.zoned.into(), red.into(), reward.into()];
         LATER_SETTINGS.into_iter().zip(later).for_each(|(name, value)| settings[name] = value);
+        if let Some(rules) = spec.hooks() {
+            settings["own_rules"] = rules.digest().into();
+            for (name, default) in rules.settings() {
+                settings["own"][name] = mode["own"].get(name).cloned().unwrap_or((*default).into());
+            }
+        }
         settings
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use indexmap::IndexMap;
 use ndarray::{Array1, Array2, Array3, Axis};
 
 use super::Batch;
@@ -55,6 +56,8 @@ pub struct State {
     pub episode: Array1<u32>,
     /// Which network of the pool is in play.
     pub graph: Array1<u32>,
+    /// Each field of the user's own rules, by its name, in the file's order.
+    pub own: IndexMap<String, Array2<u8>>,
     /// The value in this episode of each setting that varies, by its path.
     pub settings: BTreeMap<String, Array1<f64>>,
 }
@@ -91,8 +94,8 @@ impl State {
     }
 }
 
-/// One environment: its header, ten flags and the vulnerability of each node, and its decoys.
-struct Truth(Header, Vec<(u16, u16)>, Vec<[u32; 4]>);
+/// One environment: its header, ten flags and the vulnerability of each node, its decoys, and its own fields.
+struct Truth(Header, Vec<(u16, u16)>, Vec<[u32; 4]>, Vec<u8>);
 
 const PLANES: [usize; 7] = [COMPROMISED, SEEN, ISOLATED, ENTRY, HIGH_VALUE, ATTACKED, ATTACKING];
 const TARGET_FLAG: usize = 7;
@@ -117,13 +120,14 @@ fn truth(scenario: &Scenario, record: Record) -> Truth {
     if let Some(goal) = nodes.get_mut(graph.goal as usize) {
         goal.0 |= 1 << TARGET_FLAG;
     }
-    Truth(env, nodes, record.decoys().collect())
+    let fields = bytemuck::cast_slice(record.fields(scenario.rules.hooks.own_fields));
+    Truth(env, nodes, record.decoys().collect(), fields.to_vec())
 }
 
 fn defenders(scenario: &Scenario, all: &[Truth]) -> Array2<i32> {
     let Scenario { layout, tables, .. } = scenario;
     let mut defenders = Array2::from_elem((all.len(), layout.width as usize), -1);
-    for (mut row, Truth(env, _, decoys)) in defenders.rows_mut().into_iter().zip(all) {
+    for (mut row, Truth(env, _, decoys, _)) in defenders.rows_mut().into_iter().zip(all) {
         let graph = &tables.graphs[env.graph as usize];
         row.slice_mut(ndarray::s![..graph.nodes as usize]).fill(0);
         let zones = tables.words.get(graph.zones as usize..).unwrap_or_default();
@@ -190,7 +194,12 @@ impl Batch {
         let skill = |Truth(env, ..): &Truth| {
             env.own_skill.checked_sub(1).unwrap_or(scenario.numbers(env).skill) as f32 / UNIT as f32
         };
+        let field = |(name, line): (&String, usize)| {
+            let start = 32 * line * scenario.layout.words as usize;
+            (name.clone(), Array2::from_shape_fn(shape, |(env, node)| all[env].3[start + node]))
+        };
         Ok(State {
+            own: scenario.rules.own.fields().iter().zip(0..).map(field).collect(),
             compromised,
             seen,
             isolated,

@@ -153,7 +153,7 @@ pub(crate) fn wilson(share: f64, trials: f64) -> [f64; 2] {
 impl Batch {
     pub(super) fn totals(&mut self) -> Result<Vec<Totals>> {
         let (blocks, status) = self.backend()?.read_all(&[Rows::Totals])?;
-        super::check(status)?;
+        self.check(status)?;
         let sign = if self.layout().reports_for_red { -1 } else { 1 };
         let each = (*blocks[0]).as_ref().as_chunks().0.iter().map(Totals::of_row);
         let is_measured = self.layout().availability;

@@ -54,6 +54,8 @@ pub struct SideTable {
     actions: usize,
     /// For each kind that is on: the kind, its first number, the step to its next, and their count.
     numbering: Vec<[u32; 4]>,
+    /// The names of the last kinds, which a user's own rules add.
+    own_kinds: Vec<String>,
     /// The number of the action that each pair of a kind and a node means. The last row and column
     /// are for whatever is out of range. A pair that means nothing has the number `actions`.
     #[serde(skip)]
@@ -76,17 +78,23 @@ impl Description {
 
     fn side_table(&self, side: Side) -> SideTable {
         let (fields, red) = (&self.fields, self.red.as_ref().filter(|_| side == Side::Red));
-        let row = |kind: u32, &[first, step, count]: &[u32; 3]| [kind, first, step, count];
-        let (observation, actions, numbering): (_, _, Vec<_>) = match red {
+        let (observation, actions, by_name, mut kinds): (_, _, _, Vec<_>) = match red {
             Some(red) => {
-                let rows = red.numbering.iter().map(|(&kind, at)| row(kind as u32, at));
-                (&red.observation, red.actions, rows.collect())
+                let kinds = RedActionKind::ALL.iter().map(|kind| kind.name());
+                (&red.observation, red.actions, &red.numbering, kinds.collect())
             }
             None => {
-                let rows = self.numbering.iter().map(|(&kind, at)| row(kind as u32, at));
-                (&self.observation, self.actions, rows.collect())
+                let kinds = ActionKind::ALL.iter().map(|kind| kind.name());
+                (&self.observation, self.actions, &self.numbering, kinds.collect())
             }
         };
+        let own_kinds: Vec<_> =
+            by_name.keys().filter(|name| !kinds.contains(name)).cloned().collect();
+        kinds.extend(own_kinds.clone());
+        let row = |(kind, name)| {
+            by_name.get(name).map(|&[first, step, count]| [kind, first, step, count])
+        };
+        let numbering: Vec<_> = (0..).zip(&kinds).filter_map(row).collect();
         let seats = fields.defenders + usize::from(self.red.is_some());
         let own = if red.is_some() { fields.defenders..seats } else { 0..fields.defenders };
         let observations =
@@ -114,10 +122,11 @@ impl Description {
             seats,
             observation: observation.clone(),
             actions,
-            pairs: self.pairs(side, &numbering, actions),
+            pairs: self.pairs(side, kinds.len(), &numbering, actions),
             takes_pairs: observation != "yt" || self.networks == 1,
             rollout: Column::ALL.iter().map(|&column| (column.name(), region(column))).collect(),
             numbering,
+            own_kinds,
             observations,
             outcomes,
         }
@@ -133,9 +142,13 @@ impl Description {
         self.fields.observation_fields.iter().filter_map(own).collect()
     }
 
-    fn pairs(&self, side: Side, numbering: &[[u32; 4]], actions: usize) -> Array2<i32> {
-        let kinds =
-            if side == Side::Red { RedActionKind::ALL.len() } else { ActionKind::ALL.len() };
+    fn pairs(
+        &self,
+        side: Side,
+        kinds: usize,
+        numbering: &[[u32; 4]],
+        actions: usize,
+    ) -> Array2<i32> {
         let places = numbering.iter().map(|&[.., count]| count as usize).max().unwrap_or(1);
         let mut pairs = Array2::from_elem((kinds + 1, places + 1), actions as i32);
         for &[kind, first, step, count] in numbering {

@@ -37,6 +37,9 @@ fn values_of(option: &Arg) -> Value {
         _ if !choices.is_empty() => json!({ "enum": choices }),
         "network" => one_or_many(source),
         "red" | "blue" => source,
+        "own_rules" => {
+            json!({ "anyOf": [{ "type": ["string", "null"] }, { "type": "object", "required": ["text"] }] })
+        }
         "game_mode" => json!({ "anyOf": [word, { "$ref": "#/definitions/game_mode" }] }),
         "rules" => json!({ "enum": ["yt2", "yt1", "corrected"] }),
         "overrides" => json!({ "type": "object" }),

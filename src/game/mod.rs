@@ -4,6 +4,7 @@ mod builtin;
 mod checks;
 pub(crate) mod describe;
 mod keys;
+mod own;
 mod quirks;
 mod read;
 mod variation;
@@ -66,6 +67,8 @@ pub struct GameMode {
     /// Every setting, by its YT v2 path.
     values: IndexMap<&'static str, Value>,
     varying: IndexMap<&'static str, Variation>,
+    /// The settings of a user's own rules, by their names.
+    own: std::collections::BTreeMap<String, Variation>,
     legacy: bool,
     /// Warnings from reading. Those about the values are worked out on demand.
     notes: Vec<String>,
@@ -138,6 +141,7 @@ impl GameMode {
                     self.varying.get(key.path).map_or_else(|| value.clone(), Variation::to_json);
             }
         }
+        self.write_own(&mut document);
         document
     }
 
@@ -174,8 +178,8 @@ impl GameMode {
 
     fn blank(label: &str) -> Self {
         let values = keys::KEYS.iter().map(|key| (key.path, key.when_absent())).collect();
-        let (varying, notes) = Default::default();
-        Self { label: label.to_owned(), values, varying, legacy: false, notes }
+        let (varying, own, notes) = Default::default();
+        Self { label: label.to_owned(), values, varying, own, legacy: false, notes }
     }
 
     /// The same settings under another label.

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::keys::{KEYS, Kind, RENAMED};
+use super::own::OWN;
 use super::{GameMode, RuleSet, Variation};
 use crate::host::input::{nearest, quoted};
 use crate::{Error, Result};
@@ -100,6 +101,15 @@ impl GameMode {
 
     /// Sets the setting with this path or legacy key, and returns whether there is one.
     pub(super) fn set(&mut self, name: &str, value: &Value, place: &str) -> Result<bool> {
+        if let Some((OWN, own)) = name.split_once('.') {
+            return self.set_own(own, value, place).map(|()| true);
+        }
+        if let (OWN, Some(group)) = (name, value.as_object()) {
+            return group
+                .iter()
+                .try_for_each(|(own, value)| self.set_own(own, value, place))
+                .map(|()| true);
+        }
         let name = normal(name);
         let Some(key) = KEYS
             .iter()

@@ -6,6 +6,7 @@ use super::variant::{Planes, Variant};
 use crate::scenario::actions::{ActionKind, RedActionKind, counting};
 use crate::scenario::constants::{Declared, shared_struct};
 use crate::scenario::draws::For;
+use crate::scenario::hooks::{self, Role, layout::scratch};
 use crate::scenario::launch::{Launch, autoreset, job, policy, reseed};
 use crate::scenario::rules::{self, Attacker, NONE, ONE, Origin, Patching, RewardFunction, Weigh};
 use crate::scenario::tables::{self, DENSE_NODES, Graph};
@@ -69,7 +70,10 @@ pub(super) fn write(
         cached_planes: planes.cached,
         single_planes: planes.single,
         cached_count: planes.cached.count_ones(),
-        packs_chunks: variant.in_place && variant.team >= 32 && layout.chunks <= u16::MAX.into(),
+        packs_chunks: variant.in_place
+            && !game.hooks.sweeps_revalue
+            && variant.team >= 32
+            && layout.chunks <= u16::MAX.into(),
         dense_rows: layout.nodes <= DENSE_NODES,
         skips_idle_words: (2..=32).contains(&layout.words.div_ceil(variant.team)) && !in_registers,
         queues_outbreaks: variant.team > 1 && layout.is_ranked,
@@ -109,6 +113,12 @@ pub(super) fn write(
         ("This game's blue", game.blue.declared()),
         ("Losing and rewards", game.score.declared()),
         ("The user's own reward", game.weights.declared()),
+        (
+            "When a user's hook runs",
+            Role::declared().into_iter().chain(hooks::declared()).collect(),
+        ),
+        ("The hooks' scratch planes", scratch::declared()),
+        ("This game's hooks", game.hooks.declared()),
         ("Numbers that vary", varying(scenario)),
         ("What blue is shown", game.shown.declared()),
         ("Sizes and offsets", layout.declared()),

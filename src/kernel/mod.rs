@@ -3,6 +3,7 @@
 mod config;
 #[cfg(target_os = "linux")]
 mod fold;
+mod hooks;
 #[cfg(target_os = "linux")]
 pub(crate) mod prune;
 mod source;
@@ -29,7 +30,12 @@ impl Kernel {
     pub fn new(scenario: &Scenario, variant: Variant, driver: Driver, defenders: bool) -> Self {
         let config = config::write(scenario, variant, defenders, driver.is_software);
         let files = source::files(variant, scenario.layout.observation);
-        let source = files.iter().fold(config, |source, file| source + "\n" + file.text);
+        let hooks = Some(hooks::write(scenario)).filter(|_| !scenario.rules.own.hooks().is_empty());
+        let text = |file: &source::File| match &hooks {
+            Some(hooks) if file.path == "hooks/none" => hooks,
+            _ => file.text,
+        };
+        let source = files.iter().fold(config, |source, file| source + "\n" + text(file));
         Self { source, variant, defenders }
     }
 }

@@ -6,7 +6,6 @@ use crate::scenario::observation::Observation;
 
 #[derive(Clone, Copy)]
 pub(super) struct File {
-    #[cfg(test)]
     pub path: &'static str,
     pub text: &'static str,
 }
@@ -14,7 +13,6 @@ pub(super) struct File {
 macro_rules! files {
     ($($path:literal)+) => {
         &[$(File {
-            #[cfg(test)]
             path: $path,
             text: include_str!(concat!("../../shaders/", $path, ".wgsl")),
         }),+]
@@ -35,12 +33,13 @@ pub(super) fn files(variant: Variant, observation: Observation) -> Vec<File> {
         files!("store/vulnerabilities" "store/backlog" "store/distances" "store/furthest"),
         files!("store/groups" "store/pick" "store/ranking" "store/tallies" "store/changes"),
         files!("store/history" "store/episode" "store/record" "store/results" "store/trail"),
+        files!("hooks/facts" "hooks/questions" "hooks/none" "hooks/calls" "hooks/sweep"),
         files!("rules/attack" "rules/spread" "rules/red" "rules/sight" "rules/blue"),
         files!("rules/numbering" "rules/red_numbering" "rules/wave" "rules/alarms"),
         files!("rules/reward" "rules/own_reward" "rules/reset"),
         files!("agents/scripted_red" "agents/red" "agents/defenders" "agents/contain"),
         files!("agents/dcbo" "agents/blue"),
-        files!("observe/common"),
+        files!("observe/common" "observe/own_features"),
         match observation {
             Observation::Packed => files!("observe/packed"),
             Observation::Yt => files!("observe/yt"),

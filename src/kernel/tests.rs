@@ -119,8 +119,8 @@ fn the_generated_config_is_the_default_games() {
 
 #[test]
 fn a_shader_uses_only_the_files_before_it() {
-    const LAYERS: [&str; 8] =
-        ["math", "lanes", "store", "rules", "agents", "observe", "turns", "step"];
+    const LAYERS: [&str; 9] =
+        ["math", "lanes", "store", "hooks", "rules", "agents", "observe", "turns", "step"];
     let mut checked = BTreeSet::new();
     for (team, observation) in TEAMS.into_iter().zip(observations()) {
         let variant = variant(team, false);

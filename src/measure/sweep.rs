@@ -81,6 +81,7 @@ fn settings_of(batch: &Batch, agent: &Agent, limit: Limit) -> Result<Settings> {
         (batch.red_view() != RedView::default()).then(|| ("red_view", json!(batch.red_view()))),
         (layout.views > 1).then(|| ("defenders", json!(own.defenders.to_string()))),
         (own.actions_per_step > 1).then(|| ("actions_per_step", json!(own.actions_per_step))),
+        batch.spec().hooks().map(|rules| ("own_rules", json!(rules.label()))),
         own.shared_zones.then(|| ("zones", json!("shared"))),
         batch.spec().reward.as_ref().map(|terms| ("reward", json!(in_words(terms)))),
     ];

@@ -67,6 +67,9 @@ pub struct Interface {
     pub(crate) plain_actions: usize,
     /// The kinds of action that the game mode has, in the order of their numbers.
     pub(crate) action_kinds: Vec<String>,
+    /// The features that a user's own rules add to each node.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) own_features: Vec<String>,
 }
 
 fn is_blue(side: &Side) -> bool {
@@ -87,7 +90,11 @@ impl fmt::Display for Interface {
         write!(
             out,
             "{whose} observation {observation} of shape {shape:?} and {actions} actions ({kinds})"
-        )
+        )?;
+        match &self.own_features[..] {
+            [] => Ok(()),
+            own => write!(out, ", with the features {}", own.join(", ")),
+        }
     }
 }
 
@@ -116,11 +123,12 @@ impl Design {
 
     /// The numbers in the summary of a list of nodes, and in each of its places.
     pub(super) fn list_features(&self) -> [usize; 2] {
+        let own = self.game.own_features.len().next_multiple_of(4);
         match self.game.observation.parse() {
             Ok(Observation::Ranked(_)) => {
-                [RANKED_SUMMARY_FEATURES.len(), RANKED_NODE_FEATURES.len()]
+                [RANKED_SUMMARY_FEATURES.len(), RANKED_NODE_FEATURES.len() + own]
             }
-            _ => [SUMMARY_FEATURES.len(), NODE_FEATURES.len()],
+            _ => [SUMMARY_FEATURES.len(), NODE_FEATURES.len() + own],
         }
     }
 

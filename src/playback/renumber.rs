@@ -47,8 +47,9 @@ impl Numbering {
     pub fn of(batch: &Batch) -> Self {
         let layout = batch.layout().observation;
         let in_yt_order = layout == Observation::Yt && batch.game_mode().rules() != RuleSet::Yt1;
+        let numbered = |(kind, _)| Some((kind, batch.numbering(kind)?));
         Self {
-            kinds: batch.description().numbering,
+            kinds: batch.game.scenario.rules.own.blue_kinds().filter_map(numbered).collect(),
             has_focus: layout.places().is_some(),
             seats: batch.plan().seats,
             orders: batch.networks().iter().filter(|_| in_yt_order).map(YtOrder::of).collect(),

@@ -67,7 +67,10 @@ impl Narrator {
     }
 
     fn action(&mut self, terms: &ArrayView2<i32>, before: &State, after: &State) -> Action {
-        let (kind, mut node) = (ActionKind::ALL[term(terms, "kind") as usize], term(terms, "node"));
+        let (kind, mut node) = (
+            ActionKind::numbered(term(terms, "kind") as u32).expect("a kind"),
+            term(terms, "node"),
+        );
         if kind == ActionKind::PlaceDecoy {
             node = (self.first_slot + self.decoys_placed % self.slots) as i32;
             self.decoys_placed += 1;
@@ -89,7 +92,7 @@ impl Narrator {
             (moved.node, moved.retaken) = (-1, false);
         }
         let attack = frame.red_actions().map(|red| Attack {
-            kind: RedActionKind::ALL[red[[0, 1]] as usize],
+            kind: RedActionKind::numbered(red[[0, 1]] as u32).expect("a kind"),
             victim: red[[0, 2]],
         });
         // Red earns a zero day on every (days_required + 1)th turn, which can hide one that it spent.

@@ -24,6 +24,7 @@ shared_enum! {
         ReconnectNode,
         /// Put a decoy on an edge.
         PlaceDecoy,
+        ; Own0 Own1 Own2 Own3 Own4 Own5 Own6 Own7
     }
 }
 
@@ -44,6 +45,7 @@ impl ActionKind {
             Self::IsolateNode => "isolate_node",
             Self::ReconnectNode => "reconnect_node",
             Self::PlaceDecoy => "deceptive_nodes.use",
+            _ => "",
         }
     }
 
@@ -76,6 +78,7 @@ shared_enum! {
         BasicAttack,
         /// Take one candidate for certain, and spend a zero day.
         ZeroDay,
+        ; Own0 Own1 Own2 Own3 Own4 Own5 Own6 Own7
     }
 }
 
@@ -86,7 +89,7 @@ impl RedActionKind {
     }
 
     pub(crate) fn is_on_nodes(self) -> bool {
-        matches!(self, Self::BasicAttack | Self::ZeroDay)
+        self as u32 >= Self::BasicAttack as u32
     }
 }
 
@@ -96,9 +99,12 @@ pub(crate) mod counting {
 
     crate::scenario::constants::shared_constants! {
         "";
+        /// The first of each side's kinds that a user's own rules add.
+        OWN_KIND: usize = ActionKind::ALL.len();
+        RED_OWN_KIND: usize = RedActionKind::ALL.len();
         /// Red's kinds follow blue's.
-        RED_COUNTS_AT: usize = ActionKind::ALL.len();
-        COUNTED_KINDS: usize = RED_COUNTS_AT + RedActionKind::ALL.len();
+        RED_COUNTS_AT: usize = OWN_KIND + ActionKind::OWN.len();
+        COUNTED_KINDS: usize = RED_COUNTS_AT + RED_OWN_KIND + RedActionKind::OWN.len();
         /// The counters that a GPU has for each kind.
         COUNTERS: usize = 2048;
     }

@@ -42,6 +42,16 @@ impl Wgsl for bool {
     }
 }
 
+impl Wgsl for u64 {
+    fn type_name(&self) -> String {
+        0i64.type_name()
+    }
+
+    fn literal(&self) -> String {
+        self.cast_signed().literal()
+    }
+}
+
 /// Two words, the low one first.
 impl Wgsl for i64 {
     fn type_name(&self) -> String {
@@ -127,15 +137,27 @@ macro_rules! shared_enum {
         $(#[$attribute:meta])*
         $visibility:vis enum $name:ident as $prefix:literal {
             $($(#[doc = $comment:literal])* $variant:ident,)*
+            $(; $($own:ident)+)?
         }
     ) => {
         $(#[$attribute])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        $visibility enum $name { $($(#[doc = $comment])* $variant,)* }
+        $visibility enum $name { $($(#[doc = $comment])* $variant,)* $($(#[doc(hidden)] $own,)+)? }
 
         impl $name {
             /// Every one, in the order of its number.
             pub const ALL: &[Self] = &[$(Self::$variant),*];
+            $(
+                /// Those that follow them, for a user's own rules to add in the file's order.
+                pub const OWN: &[Self] = &[$(Self::$own),+];
+
+                /// The one that has this number.
+                pub fn numbered(number: u32) -> Option<Self> {
+                    [$(Self::$own),+].get((number as usize).wrapping_sub(Self::ALL.len()))
+                        .or(Self::ALL.get(number as usize))
+                        .copied()
+                }
+            )?
 
             pub(crate) fn declared() -> Vec<$crate::scenario::constants::Declared> {
                 use $crate::scenario::constants::{Declared, Wgsl};

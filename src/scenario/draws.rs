@@ -27,6 +27,7 @@ shared_enum! {
         FalseAttack,
         Setting,
         Trail,
+        Hook,
     }
 }
 

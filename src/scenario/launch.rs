@@ -130,7 +130,8 @@ pub(crate) struct Status {
     pub cut_short: u32,
     /// Not 0 when an audited kernel indexed an array past its end.
     pub stray_index: u32,
-    /// Not 0 when a given action had its sign bit set.
+    /// Bit 0 is set when a given action had its sign bit set. Each other bit is for a hook of the
+    /// user's own rules, and is set when that has run away.
     pub negative_action: u32,
     /// The environments that have reached the episode limit.
     pub finished: u32,

@@ -5,7 +5,7 @@
 use super::actions::ActionKind;
 use super::constants::shared_struct;
 use super::fixes::FIX_SLOT;
-use super::observation::{NODE_FEATURES, Observation, REWARD_TERMS};
+use super::observation::{Observation, REWARD_TERMS};
 use super::players::{RedView, Side};
 use super::record::{HEADER, SLOT, TOTALS, ZONE_SUM, plane};
 use super::red_layout::RedLayout;
@@ -111,6 +111,8 @@ shared_struct! {
         history_at: u32,
         work_at: u32,
         zone_sums_at: u32,
+        /// What a user's own rules keep.
+        hooks_at: u32,
         /// Last come red's trail, the plane of the nodes that have a fix, and the slots for fixes. So a
         /// record gets more room for those by growing at its end.
         trail_at: u32,
@@ -128,7 +130,7 @@ shared_struct! {
         /// The actions before the first node's: those on edges, scan and nothing.
         plain_actions: u32,
         /// The [`ActionKind`]s that each node has, four bits each, and how many they are.
-        node_kinds: u32,
+        node_kinds: u64,
         kinds_a_node: u32,
         /// The same kinds, a bit each.
         node_kinds_on: u32,
@@ -200,7 +202,7 @@ impl Layout {
         let (has_red, alarms) =
             (rules.red.attacker == Attacker::Agent, rules.numbers.alarm_chance > 0);
 
-        let isolation = blue.has(IsolateNode) || outputs.starts;
+        let isolation = blue.has(IsolateNode) || outputs.starts || rules.hooks.hooks_isolate;
         let seeks = rules.red.seeks_high_values;
         let aims = seeks
             || matches!(rules.red.aim, Weigh::ByLeastHops | Weigh::ByHops | Weigh::ByInverseHops);
@@ -222,12 +224,13 @@ impl Layout {
         let (zone_sums_at, zoned_summaries) = (work_at + work, zoned && !outputs.as_in_release_0_1);
         let zone_sums = u32::from(zoned_summaries) * defenders * ZONE_SUM as u32;
         let Outputs { fix_room, trails, .. } = outputs;
-        let trail_at = zone_sums_at + zone_sums;
+        let hooks_at = (zone_sums_at + zone_sums).next_multiple_of(8);
+        let trail_at = hooks_at + rules.hooks.hook_lines * words;
         let fixed_at = trail_at + u32::from(trails) * (TRAIL_NOTES as u32 + words + nodes);
         let fixes_at = fixed_at + u32::from(fix_room > 0) * words;
 
         let on_nodes = |kind: &ActionKind| blue.has(*kind) && kind.is_on_nodes(focus > 0);
-        let kinds: Vec<_> = ActionKind::ALL.iter().copied().filter(on_nodes).collect();
+        let kinds: Vec<_> = rules.own.blue_kinds().map(|(kind, _)| kind).filter(on_nodes).collect();
         let decoy_actions =
             if blue.edge_actions && focus == 0 { most(|graph| graph.edges) } else { 0 };
         let plain_actions =
@@ -237,12 +240,13 @@ impl Layout {
 
         let yt_ends =
             if outputs.observation == Observation::Yt { yt_ends(rules, width)? } else { [0; 12] };
+        let (own_features, own_quads) = (rules.hooks.own_features, rules.hooks.feature_quads);
         let scalars_at = match outputs.observation {
-            Observation::Packed => 2 * chunks,
+            Observation::Packed => (2 + own_features) * chunks,
             Observation::Yt => yt_ends[11].div_ceil(4),
-            Observation::Nodes => 3 * width,
-            Observation::Focus(count) => 3 + 3 * count,
-            Observation::Ranked(count) => 4 + 4 * count,
+            Observation::Nodes => (3 + own_quads) * width,
+            Observation::Focus(count) => 3 + (3 + own_quads) * count,
+            Observation::Ranked(count) => 4 + (4 + own_quads) * count,
             Observation::Bits(flags) => flags.count * words.div_ceil(4),
         };
         let list_at = scalars_at + 1 + if blue.decoys { blue.slots.div_ceil(2) } else { 0 };
@@ -288,6 +292,7 @@ impl Layout {
             history_at,
             work_at,
             zone_sums_at,
+            hooks_at,
             trail_at,
             fixed_at,
             fixes_at,
@@ -300,7 +305,7 @@ impl Layout {
             actions,
             decoy_actions,
             plain_actions,
-            node_kinds: kinds.iter().rev().fold(0, |packed, &kind| packed << 4 | kind as u32),
+            node_kinds: kinds.iter().rev().fold(0, |packed, &kind| packed << 4 | kind as u64),
             node_kinds_on: kinds.iter().map(|&kind| 1 << kind as u32).sum(),
             kinds_a_node: kinds.len() as u32,
             focus,
@@ -337,9 +342,13 @@ impl Layout {
     /// The shape of one defender's observation.
     pub fn shape(&self) -> Vec<usize> {
         match self.observation {
-            Observation::Packed => vec![2, self.width as usize],
+            Observation::Packed => {
+                vec![(self.scalars_at / self.chunks) as usize, self.width as usize]
+            }
             Observation::Yt => vec![self.yt_ends[11] as usize],
-            Observation::Nodes => vec![self.width as usize, NODE_FEATURES.len()],
+            Observation::Nodes => {
+                vec![self.width as usize, (4 * self.scalars_at / self.width) as usize]
+            }
             Observation::Focus(_) | Observation::Ranked(_) => vec![4 * self.scalars_at as usize],
             Observation::Bits(flags) => vec![flags.count as usize, self.width.div_ceil(8) as usize],
         }
@@ -354,7 +363,8 @@ impl Layout {
 
     /// The kind of the `index`th action of each node.
     pub fn node_kind(&self, index: u32) -> ActionKind {
-        ActionKind::ALL[(self.node_kinds >> (4 * index) & 15) as usize]
+        ActionKind::numbered((self.node_kinds >> (4 * index) & 15) as u32)
+            .unwrap_or(ActionKind::DoNothing)
     }
 
     /// The number of an action on a node, or on a place in the focus list, or [`NONE`].

@@ -29,7 +29,8 @@ impl Lowering<'_> {
     pub fn rules(&self, weights: Weights) -> Result<Rules> {
         let (numbers, score) = (self.numbers()?, self.score()?);
         let (red, blue) = (self.red(&numbers)?, self.blue(&numbers)?);
-        Ok(Rules { red, blue, score, shown: self.shown(), weights, numbers })
+        let (own, hooks) = Default::default();
+        Ok(Rules { red, blue, score, shown: self.shown(), weights, own, hooks, numbers })
     }
 
     fn corrected(&self) -> bool {

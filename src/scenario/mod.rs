@@ -5,6 +5,7 @@ pub(crate) mod constants;
 pub(crate) mod draws;
 pub(crate) mod fields;
 pub(crate) mod fixes;
+pub(crate) mod hooks;
 pub(crate) mod launch;
 pub(crate) mod layout;
 pub(crate) mod lower;
@@ -25,6 +26,7 @@ use std::sync::Arc;
 
 pub(crate) use placing::Chosen;
 
+use self::hooks::OwnRules;
 use self::layout::{Extent, Layout, Outputs};
 use self::lower::Lowering;
 use self::observation::Observation;
@@ -63,6 +65,7 @@ pub(crate) struct Written<'a> {
     pub players: Players,
     /// The user's own reward, as weights of terms.
     pub reward: Option<&'a [(String, f64)]>,
+    pub own: &'a OwnRules,
     /// The seed of the draws at loading.
     pub seed: u64,
 }
@@ -70,17 +73,18 @@ pub(crate) struct Written<'a> {
 impl Scenario {
     /// Lowers the game, and adds to `warnings`.
     pub fn new(written: Written, outputs: Outputs, warnings: &mut Vec<String>) -> Result<Self> {
-        let Written { networks, mode, chosen, players, reward, seed } = written;
+        let Written { networks, mode, chosen, players, reward, own, seed } = written;
         let set = mode.rules();
         // Where every episode draws for itself, the seed must not even change the fingerprint.
         let seed = if placing::draws_unstated(mode) { 0 } else { seed };
         let lowering = Lowering { mode, set, attacker: players.attacker };
-        let mut rules = lowering.rules(Weights::of(reward)?)?;
+        let mut rules = lowering.rules(Weights::of(reward, own)?)?;
+        own.join(&mut rules, outputs, warnings)?;
         let defenders = players.count_defenders(networks)?;
         let views = defenders / players.actions_per_step;
         let zoned = views > 1 && !players.shared_zones;
         let (mut tables, mut drawn_once) = (Tables::new(), [false; 3]);
-        let varying = Varying::new(lowering, &rules.numbers, &mut tables)?;
+        let varying = Varying::new(lowering, &rules, &mut tables)?;
         let shares_at = tables.push(networks.iter().filter(|_| outputs.redraw_graphs).map(|_| 0));
         for (index, network) in (0u64..).zip(networks) {
             // Apart from the generators' streams, which start at small seeds too.
@@ -109,7 +113,7 @@ impl Scenario {
         }
         if let Some(terms) = reward {
             let sizes = Sizes::new(&rules, mode, networks, &layout);
-            rules.weights = Weights::fitted(terms, &sizes, outputs.as_in_release_0_1)?;
+            rules.weights = Weights::fitted(terms, own, &sizes, outputs.as_in_release_0_1)?;
         }
         let fingerprint = fingerprint(&rules, &tables, &layout);
         let (varying, tables) = (Arc::new(varying), Arc::new(tables));

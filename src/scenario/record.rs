@@ -164,6 +164,11 @@ impl<'a> Record<'a> {
         )
     }
 
+    /// A line of bytes for each of so many fields of the user's own rules, 32 to each word of a plane.
+    pub fn fields(self, count: u32) -> &'a [u32] {
+        &self.words[self.layout.hooks_at as usize..][..(8 * count * self.layout.words) as usize]
+    }
+
     /// The two ends of each placed decoy's edge, its base vulnerability and its defender.
     pub fn decoys(self) -> impl Iterator<Item = [u32; 4]> + 'a {
         let placed = self.slots().as_chunks().0.iter().take(self.header().placed as usize);

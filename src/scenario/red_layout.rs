@@ -14,7 +14,7 @@ shared_struct! {
     struct RedLayout {
         red_actions: u32,
         /// Its [`RedActionKind`]s, four bits each: so many that aim at no node, then so many for each.
-        red_kinds: u32,
+        red_kinds: u64,
         red_plain_actions: u32,
         red_kinds_a_node: u32,
         /// The layout of its body, numbered as `observation` is.
@@ -44,14 +44,15 @@ impl RedLayout {
                 return Err(Error::input("observation", cause));
             }
         };
-        let kinds = || RedActionKind::ALL.iter().filter(|&&kind| rules.red.has(kind));
+        let kinds =
+            || rules.own.red_kinds().map(|(kind, _)| kind).filter(|&kind| rules.red.has(kind));
         let on_nodes = kinds().filter(|kind| kind.is_on_nodes()).count() as u32;
         let plain = kinds().count() as u32 - on_nodes;
         let red_actions = plain + on_nodes * if focus > 0 { focus } else { width };
         let red_masks = is_agent && outputs.red_masks;
         Ok(Self {
             red_actions,
-            red_kinds: kinds().rev().fold(0, |packed, &kind| packed << 4 | kind as u32),
+            red_kinds: kinds().zip(0..).map(|(kind, index)| (kind as u64) << (4 * index)).sum(),
             red_plain_actions: plain,
             red_kinds_a_node: on_nodes,
             red_observation: observation,
@@ -66,7 +67,8 @@ impl RedLayout {
 
     /// The kinds that aim at no node come first.
     pub fn kind(&self, index: u32) -> RedActionKind {
-        RedActionKind::ALL[(self.red_kinds >> (4 * index) & 15) as usize]
+        RedActionKind::numbered((self.red_kinds >> (4 * index) & 15) as u32)
+            .unwrap_or(RedActionKind::DoNothing)
     }
 
     /// The shape of red's observation.

@@ -2,6 +2,7 @@
 
 use super::actions::ActionKind;
 use super::constants::shared_struct;
+use super::hooks::{LARGEST_TERM, OwnRules, Role};
 use super::layout::Layout;
 use super::rules::{ONE, RewardFunction, Rules};
 use crate::game::GameMode;
@@ -57,12 +58,19 @@ shared_struct! {
         weight_wasted: i64,
         /// For each [`ActionKind`].
         action_weights: Vec<i64>,
+        /// For each `term_` hook, and then a 0.
+        term_weights: Vec<i64>,
     }
 }
 
-fn names() -> Vec<String> {
-    let actions = ActionKind::ALL.iter().map(|kind| kind.name());
-    TERMS.map(String::from).into_iter().chain(actions).collect()
+fn names(own: &OwnRules) -> Vec<String> {
+    let actions = own.blue_kinds().map(|(_, name)| name);
+    TERMS.map(String::from).into_iter().chain(actions).chain(own.subjects(Role::Term)).collect()
+}
+
+/// Whether every game has a term that goes by this name.
+pub(super) fn is_a_term(name: &str) -> bool {
+    place_of(name, &names(&OwnRules::default())).is_ok()
 }
 
 /// A term's place among the `names`. An action also goes by the name of its switch.
@@ -79,7 +87,11 @@ fn place_of(term: &str, names: &[String]) -> Result<usize> {
 
 /// The terms as text that does not depend on their order or spelling.
 pub(crate) fn in_words(terms: &[(String, f64)]) -> String {
-    let names = names();
+    let mut names = names(&OwnRules::default());
+    let of_own_rules = terms.iter().filter(|(term, _)| !is_a_term(term));
+    names.extend(
+        of_own_rules.map(|(term, _)| plain(term)).collect::<std::collections::BTreeSet<_>>(),
+    );
     let weight = |place| terms.iter().find(|(term, _)| place_of(term, &names).ok() == Some(place));
     let given = (0..names.len()).filter_map(|place| Some((&names[place], weight(place)?.1)));
     let given = given.filter(|&(_, weight)| weight != 0.0);
@@ -88,17 +100,21 @@ pub(crate) fn in_words(terms: &[(String, f64)]) -> String {
 
 impl Weights {
     /// `terms` is `None` for the game mode's own reward.
-    pub(super) fn of(terms: Option<&[(String, f64)]>) -> Result<Self> {
-        Self::with_places(terms, 0)
+    pub(super) fn of(terms: Option<&[(String, f64)]>, own: &OwnRules) -> Result<Self> {
+        Self::with_places(terms, own, 0)
     }
 
-    fn with_places(terms: Option<&[(String, f64)]>, extra_places: u32) -> Result<Self> {
+    fn with_places(
+        terms: Option<&[(String, f64)]>,
+        own: &OwnRules,
+        extra_places: u32,
+    ) -> Result<Self> {
         let whole = WHOLE * f64::from(extra_places).exp2();
         let refuse = |cause: String| Err(Error::input("reward", cause));
         if terms.is_some_and(<[_]>::is_empty) {
             return refuse("it needs at least one term, as in compromised=-1".into());
         }
-        let names = names();
+        let names = names(own);
         let mut weights = vec![None; names.len()];
         for (term, weight) in terms.unwrap_or_default() {
             let (place, fixed) = (place_of(term, &names)?, (weight * whole).round() as i64);
@@ -128,14 +144,20 @@ impl Weights {
             weight_value_lost: next(),
             weight_cleaned: next(),
             weight_wasted: next(),
-            action_weights: weights.collect(),
+            action_weights: weights.by_ref().take(own.blue_kinds().count()).collect(),
+            term_weights: weights.chain([0]).collect(),
         })
     }
 
     /// The weights of `terms` in a game of this size. Where one is so small that its payments would be
     /// rounded, every reward gets more binary places. Refuses weights whose sum could overflow.
-    pub(super) fn fitted(terms: &[(String, f64)], sizes: &Sizes, may_round: bool) -> Result<Self> {
-        let (names, mut most, mut least) = (names(), 0.0, (f64::INFINITY, ""));
+    pub(super) fn fitted(
+        terms: &[(String, f64)],
+        own: &OwnRules,
+        sizes: &Sizes,
+        may_round: bool,
+    ) -> Result<Self> {
+        let (names, mut most, mut least) = (names(own), 0.0, (f64::INFINITY, ""));
         for (term, weight) in terms {
             let name = names[place_of(term, &names)?].as_str();
             let [smallest, largest] = sizes.of(name).map(|amount| amount * weight.abs());
@@ -145,7 +167,7 @@ impl Weights {
                 least = (smallest, name);
             }
         }
-        let weighs_values = Self::of(Some(terms))?.weight_value_lost != 0;
+        let weighs_values = Self::of(Some(terms), own)?.weight_value_lost != 0;
         if most > MOST_A_STEP || weighs_values && sizes.values[1] > MOST_A_STEP {
             let cause = format!(
                 "one step could pay {most:.1e}, from nodes worth {:.1e} in all, and the limit on each \
@@ -169,7 +191,7 @@ impl Weights {
             );
             return Err(Error::input("reward", cause));
         }
-        Self::with_places(Some(terms), places)
+        Self::with_places(Some(terms), own, places)
     }
 }
 
@@ -181,6 +203,8 @@ pub(super) struct Sizes {
     by_mode: f64,
     /// The least value of a node but for 0, and the most that a network is worth.
     values: [f64; 2],
+    /// The terms of the user's own rules.
+    own: Vec<String>,
 }
 
 impl Sizes {
@@ -201,6 +225,7 @@ impl Sizes {
         let worth = networks.iter().map(|network| values(network).sum::<f64>());
         Self {
             nodes,
+            own: rules.own.subjects(Role::Term),
             defenders: layout.defenders.into(),
             by_mode: ends.into_iter().chain(lowest).fold(each_step, f64::max),
             values: [least.fold(f64::INFINITY, f64::min), worth.fold(0.0, f64::max)],
@@ -216,6 +241,7 @@ impl Sizes {
             "compromised" | "isolated" | "taken" => [1.0, self.nodes],
             "compromised_share" => [1.0 / self.nodes, 1.0],
             "value_lost" => self.values,
+            _ if self.own.iter().any(|own| own == term) => [1.0, LARGEST_TERM.into()],
             _ => [1.0, self.defenders],
         }
     }

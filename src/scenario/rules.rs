@@ -7,6 +7,8 @@ use bytemuck::{Pod, Zeroable};
 
 use super::actions::{ActionKind, RedActionKind};
 use super::constants::{shared_constants, shared_enum, shared_struct};
+use super::hooks::OwnRules;
+use super::hooks::layout::HookLayout;
 use super::reward::Weights;
 
 shared_constants! {
@@ -222,6 +224,9 @@ pub(crate) struct Rules {
     pub score: Score,
     pub shown: Shown,
     pub weights: Weights,
+    /// With no file of rules, it has no hooks.
+    pub own: OwnRules,
+    pub hooks: HookLayout,
     /// Where a setting varies, they are those of its highest value.
     pub numbers: Numbers,
 }

@@ -4,8 +4,8 @@
 //! out again. Version 1 is fixed for good: [`StoredHeader`], the decoy slots, [`STORED_PLANES`], and
 //! the edited vulnerabilities. A game has further state only if it uses the rule that needs it, so
 //! that other games keep their checksums and checkpoints: each zone's latest scan after the slots,
-//! and at the end the plane of alarms, the wave, the column of the settings' lists, and the slots for
-//! fixes.
+//! and at the end the plane of alarms, the fields of the user's own rules, the wave, the column of the
+//! settings' lists, and the slots for fixes.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -118,12 +118,17 @@ fn optional_words<'a>(
     words.into_iter().filter_map(|(is_stored, word)| is_stored.then_some(word))
 }
 
+fn field_words(scenario: &Scenario) -> usize {
+    (8 * scenario.rules.hooks.own_fields * scenario.layout.words) as usize
+}
+
 /// The words of one environment's stored state.
 pub(crate) fn stored_words(scenario: &Scenario) -> usize {
     let layout = &scenario.layout;
     let planes = (STORED_PLANES.len() + usize::from(layout.alarms)) * layout.words as usize;
-    let optional =
-        optional_words(scenario, &mut Header::default()).count() + slots_range(layout).len();
+    let optional = optional_words(scenario, &mut Header::default()).count()
+        + slots_range(layout).len()
+        + field_words(scenario);
     STORED_HEADER + slot_words(layout) + planes + layout.width.div_ceil(2) as usize + optional
 }
 
@@ -141,6 +146,7 @@ impl Record<'_> {
         members(self.plane(EDITED))
             .for_each(|node| own[node as usize] = self.own_vulnerabilities()[node as usize]);
         stored.extend_from_slice(self.alarms());
+        stored.extend_from_slice(self.fields(scenario.rules.hooks.own_fields));
         stored.extend(optional_words(scenario, &mut { *self.header() }).map(|word| *word));
         stored.extend_from_slice(&self.words[slots_range(self.layout)]);
         stored
@@ -163,6 +169,13 @@ impl Record<'_> {
         let edited = |node: u32| self.plane(EDITED)[node as usize / 32] >> (node % 32) & 1 == 1;
         let planes = (0..START_COMPROMISED).map(|plane| self.plane(plane)).chain([self.alarms()]);
         let scans = &self.words[layout.scans_at as usize..layout.focus_at as usize];
+        let is_of_present_nodes = |fields: &[u32]| {
+            let bytes =
+                bytemuck::cast_slice::<_, u8>(fields).iter().zip((0..32 * layout.words).cycle());
+            bytes
+                .into_iter()
+                .all(|(&byte, node)| byte == 0 || present(node / 32) >> (node % 32) & 1 == 1)
+        };
         let owners = if layout.zoned { layout.defenders } else { 1 };
         planes.into_iter().all(|plane| (0..).zip(plane).all(|(w, word)| word & !present(w) == 0))
             && [
@@ -182,6 +195,7 @@ impl Record<'_> {
             })
             && (0..env.placed).all(|slot| edited(layout.nodes + slot))
             && self.own_vulnerabilities().iter().all(|&units| u32::from(units) <= UNIT)
+            && is_of_present_nodes(self.fields(rules.hooks.own_fields))
             && [0, LOST, WON].contains(&env.ending)
             && env.t <= scenario.numbers(env).max_steps - u32::from(env.ending == 0)
             && scans.iter().chain([&env.last_scan, &env.day]).all(|&step| step <= env.t)
@@ -202,6 +216,8 @@ pub(crate) fn record_from(scenario: &Scenario, stored: &[u32]) -> Vec<u32> {
     let (planes, rest) = rest.split_at(STORED_PLANES.len() * layout.words as usize);
     let (own, rest) = rest.split_at(layout.width.div_ceil(2) as usize);
     let (alarms, optional) = rest.split_at(usize::from(layout.alarms) * layout.words as usize);
+    let (fields, optional) = optional.split_at(field_words(scenario));
+    record[layout.hooks_at as usize..][..fields.len()].copy_from_slice(fields);
     let header: &StoredHeader = bytemuck::from_bytes(bytemuck::cast_slice(header));
     let mut header = header.header(scenario.rules.weights.extra_places);
     optional_words(scenario, &mut header).zip(optional).for_each(|(word, &value)| *word = value);

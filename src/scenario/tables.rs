@@ -84,6 +84,8 @@ shared_struct! {
         /// Three sets of the nodes with the highest degrees, by which a GPU shortens its search for those.
         /// Before them come a degree above all, and the least degree in each set.
         hubs: u32,
+        /// The number of each node's zone, where a hook asks for it.
+        zone_numbers: u32,
     }
 }
 
@@ -241,6 +243,10 @@ impl Tables {
                 }),
             standings: NONE,
             hubs: NONE,
+            zone_numbers: self
+                .push_if(rules.own.asks_for_zones() && !network.zones().is_empty(), || {
+                    network.defenders_by_zone().unwrap_or_default()
+                }),
             values: self.push_if(has_values, || {
                 let fixed = |node| (network.value(node) * ONE as f64).round() as i64;
                 (0..nodes).flat_map(move |node| to_two(fixed(node).cast_unsigned()))

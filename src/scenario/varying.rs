@@ -10,7 +10,7 @@ use super::constants::shared_struct;
 use super::draws::{For, philox};
 use super::lower::Lowering;
 use super::record::Header;
-use super::rules::Numbers;
+use super::rules::{Numbers, Rules};
 use super::tables::Tables;
 use crate::game::{GameMode, Variation};
 use crate::network::Dice;
@@ -38,7 +38,7 @@ shared_struct! {
 #[derive(Clone, Debug)]
 struct Group {
     /// Each setting's path, and its value at each level or, if it is a list, in each column.
-    settings: Vec<(&'static str, bool, Vec<f64>)>,
+    settings: Vec<(String, bool, Vec<f64>)>,
     levels: u32,
     columns: u32,
 }
@@ -46,8 +46,10 @@ struct Group {
 #[derive(Clone, Debug)]
 pub(crate) struct Varying {
     groups: Vec<Group>,
-    /// The words of [`Numbers`] that vary, each by its index.
+    /// The words of [`Numbers`] that vary, each by its index, and then every setting of the user's
+    /// own rules.
     pub words: Vec<(usize, Source)>,
+    first_own: usize,
     /// The length of the lists, or 1.
     pub columns: u32,
 }
@@ -71,7 +73,7 @@ fn levels_of(low: f64, high: f64, is_whole: bool, levels: u32) -> Vec<f64> {
 }
 
 impl Group {
-    fn new(settings: &[(&'static str, &Variation)], columns: u32) -> Self {
+    fn new(settings: &[(&str, &Variation)], columns: u32) -> Self {
         let is_list = |variation: &Variation| matches!(variation, Variation::Each(_));
         let lists = settings.iter().filter(|(_, variation)| is_list(variation)).count();
         let levels = match settings {
@@ -84,21 +86,21 @@ impl Group {
         };
         // Each range is in an order of its own, so that those of a group are unrelated.
         let mut dice = Dice::new(0);
-        let values = |&(path, variation): &(&'static str, &Variation)| match *variation {
-            Variation::Each(ref values) => (path, true, values.clone()),
+        let values = |&(path, variation): &(&str, &Variation)| match *variation {
+            Variation::Each(ref values) => (path.to_owned(), true, values.clone()),
             Variation::Range { low, high, is_whole } => {
                 let mut values = levels_of(low, high, is_whole, levels);
                 (1..levels).for_each(|at| values.swap(at as usize, dice.below(at + 1) as usize));
-                (path, false, values)
+                (path.to_owned(), false, values)
             }
         };
         let columns = if lists > 0 { columns } else { 1 };
         Self { settings: settings.iter().map(values).collect(), levels, columns }
     }
 
-    fn values(&self, row: u32) -> impl Iterator<Item = (&'static str, f64)> {
-        self.settings.iter().map(move |&(path, is_list, ref values)| {
-            (path, values[if is_list { row / self.levels } else { row % self.levels } as usize])
+    fn values(&self, row: u32) -> impl Iterator<Item = (&str, f64)> {
+        self.settings.iter().map(move |&(ref path, is_list, ref values)| {
+            (&**path, values[if is_list { row / self.levels } else { row % self.levels } as usize])
         })
     }
 
@@ -107,7 +109,7 @@ impl Group {
         let rows = self.columns as usize * self.levels as usize;
         if rows > MOST_ROWS {
             let cause = format!("its values make {rows} combinations; the limit is {MOST_ROWS}");
-            return Err(lowering.mode.refuse(self.settings[0].0, cause));
+            return Err(lowering.mode.refuse(&self.settings[0].0, cause));
         }
         let runs = (0..rows as u32).step_by(512).collect();
         let lowered = crate::host::threads::map(runs, |first: u32| {
@@ -123,8 +125,10 @@ impl Group {
 }
 
 /// The one length that all lists have.
-fn columns_of(mode: &GameMode) -> Result<u32> {
-    let mut lists = mode.variations().filter_map(|(path, variation)| match variation {
+fn columns_of(mode: &GameMode, own: &[(String, Variation)]) -> Result<u32> {
+    let own = own.iter().map(|(path, variation)| (&**path, variation));
+    let all = mode.variations().map(|(path, variation)| (path as &str, variation)).chain(own);
+    let mut lists = all.filter_map(|(path, variation)| match variation {
         Variation::Each(values) => Some((path, values.len())),
         Variation::Range { .. } => None,
     });
@@ -139,13 +143,14 @@ fn columns_of(mode: &GameMode) -> Result<u32> {
 }
 
 impl Varying {
-    pub(super) fn new(lowering: Lowering, highest: &Numbers, tables: &mut Tables) -> Result<Self> {
-        let columns = columns_of(lowering.mode)?;
+    pub(super) fn new(lowering: Lowering, rules: &Rules, tables: &mut Tables) -> Result<Self> {
+        let (highest, own) = (&rules.numbers, lowering.mode.own_settings(rules.own.settings())?);
+        let columns = columns_of(lowering.mode, &own)?;
         let mut groups = indexmap::IndexMap::<_, Vec<_>>::new();
         for setting in lowering.mode.variations() {
             groups.entry(group_of(setting.0)).or_default().push(setting);
         }
-        let groups: Vec<_> =
+        let mut groups: Vec<_> =
             groups.values().map(|settings| Group::new(settings, columns)).collect();
         let (highest, mut words): (&[u32], _) =
             (cast_slice(std::slice::from_ref(highest)), Vec::new());
@@ -163,7 +168,28 @@ impl Varying {
                 }
             }
         }
-        Ok(Self { groups, words, columns })
+        let first_own = words.len();
+        for ((path, variation), word) in own.iter().zip(highest.len()..) {
+            let own = Group::new(&[(path, variation)], columns);
+            let table = tables.push(own.settings[0].2.iter().map(|&value| value as u32));
+            let (group, levels, columns) = (groups.len() as u32, own.levels, own.columns);
+            words.push((word, Source { table, group, levels, columns }));
+            groups.extend((levels * columns > 1).then_some(own));
+        }
+        Ok(Self { groups, words, first_own, columns })
+    }
+
+    /// Where a setting of the user's own rules is among the `words`.
+    pub fn place_of_own(&self, setting: usize) -> usize {
+        self.first_own + setting
+    }
+
+    /// The value of that setting in an episode.
+    pub fn own(&self, setting: usize, tables: &[u32], env: &Header) -> u32 {
+        let Source { table, group, levels, columns } = self.words[self.place_of_own(setting)].1;
+        let row =
+            if levels > 1 { Self::row(env, group, levels, columns) } else { env.column % columns };
+        tables[(table + row) as usize]
     }
 
     /// The row of a group's tables that an episode plays by.
@@ -176,14 +202,14 @@ impl Varying {
     /// The twin of `load_numbers` in `shaders/store/numbers.wgsl`.
     pub fn numbers(&self, mut numbers: Numbers, tables: &[u32], env: &Header) -> Numbers {
         let words: &mut [u32] = cast_slice_mut(std::slice::from_mut(&mut numbers));
-        for &(word, Source { table, group, levels, columns }) in &self.words {
+        for &(word, Source { table, group, levels, columns }) in &self.words[..self.first_own] {
             words[word] = tables[(table + Self::row(env, group, levels, columns)) as usize];
         }
         numbers
     }
 
     /// Each setting that varies, with its value in an episode, as the user would write it.
-    pub fn values(&self, env: &Header) -> impl Iterator<Item = (&'static str, f64)> {
+    pub fn values(&self, env: &Header) -> impl Iterator<Item = (&str, f64)> {
         let groups = (0..).zip(&self.groups);
         groups.flat_map(|(index, group)| {
             group.values(Self::row(env, index, group.levels, group.columns))

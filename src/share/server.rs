@@ -365,7 +365,7 @@ impl Server {
         for &(rank, _) in to {
             let Some(learner) = &mut self.ranks[rank].learner else { continue };
             learner.waiting = None;
-            let problem = crate::batch::check(status).err().filter(|_| learner.ring.is_empty());
+            let problem = batch.check(status).err().filter(|_| learner.ring.is_empty());
             reply(
                 &learner.socket,
                 &problem.map_or(Reply::Done(self.steps), |error| Reply::Error(error.to_string())),

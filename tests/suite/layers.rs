@@ -11,7 +11,7 @@ const LAYERS: [(&str, &str); 6] = [
          batch dataset playback config replay assess share measure cli",
     ),
     ("backend", "columns interface cpu gpu split trial"),
-    ("backend/cpu", "math store rules agents observe turns step task"),
+    ("backend/cpu", "math store hooks rules agents observe turns step task by_hand"),
     (
         "backend/gpu",
         "device store exposed transfer delivery neural stepper players outcomes rollout export \

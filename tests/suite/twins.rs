@@ -1,7 +1,7 @@
 //! The shaders and their CPU twin agree bit for bit, on random games and on awkward graphs.
 
 use netsiege::ndarray::Array2;
-use netsiege::{ActionKind, AutoReset, Batch, Device, Network, Policy, Side};
+use netsiege::{ActionKind, AutoReset, Batch, Builder, Device, Network, Policy, Side};
 
 use crate::common::{VARIANTS, in_full, in_parallel, on_cpu, shader_device};
 use crate::random_games::{Dice, random_game, random_game_with_agents};
@@ -52,10 +52,15 @@ fn assert_alike(cpu: &mut Batch, gpu: &mut Batch, when: &str) {
 }
 
 fn play_a_random_game(seed: u64, device: Device) {
-    const ENVS: usize = 37;
     let dice = &mut Dice::new(seed);
     let game = if seed.is_multiple_of(2) { random_game } else { random_game_with_agents };
-    let builder = game(dice).envs(ENVS).rollout_steps([1, 1, 3][seed as usize % 3]);
+    play_alike(game(dice), seed, dice, device);
+}
+
+/// Plays a game in many ways, on the twin and on one variant of the kernel.
+pub fn play_alike(game: Builder, seed: u64, dice: &mut Dice, device: Device) {
+    const ENVS: usize = 37;
+    let builder = game.envs(ENVS).rollout_steps([1, 1, 3][seed as usize % 3]);
     let variant = VARIANTS[[0, 1, 2, 6, 3, 1, 7, 4, 0, 5, 2][seed as usize % 11]];
     let mut cpu = builder.build().unwrap();
     let builder = builder.device(device).tuning(Some(variant), dice.one_of(&[None, Some(16)]));

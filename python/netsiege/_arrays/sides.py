@@ -26,6 +26,10 @@ class Side:
         self.actions: int = table["actions"]
         self.observation: str = table["observation"]
         self.numbering = {kind: tuple(at) for kind, *at in table["numbering"]}
+        #: The name of each kind that a user's own rules add. They are the last.
+        self.own_kinds: dict[int, str] = dict(
+            zip(reversed(self.numbering), reversed(table["own_kinds"]), strict=False)
+        )
         self.first_seat, self.seats = table["first_seat"], table["seats"]
         self.observations, self.outcomes = Layout(table["observations"]), Layout(table["outcomes"])
         self.rollout = {region: Layout(own) for region, own in table["rollout"].items()}

@@ -47,9 +47,9 @@ class Stepping(SeededByGames, gymnasium.vector.VectorEnv):
     """The number of actions that a lone defender plays in each step."""
     side: str
     """The side that you play: `"blue"`, `"red"` or, in a `MultiEnv`, perhaps `"both"`."""
-    action_numbers: dict[ActionKind | RedActionKind, tuple[int, ...]]
+    action_numbers: dict[ActionKind | RedActionKind | str, tuple[int, ...]]
     """For each kind of action that is on: its first number, the step to its next, and how many.
-    The actions are red's if you play only red."""
+    One that your own rules add goes by its name. The actions are red's if you play only red."""
 
     def __init__(self, games: Games) -> None:
         self.games, description = games, games.description
@@ -64,7 +64,10 @@ class Stepping(SeededByGames, gymnasium.vector.VectorEnv):
         self.actions_per_step = description["defenders"] // self.num_defenders
         self.num_nodes, self.num_slots = description["nodes"], description["slots"]
         kinds = RedActionKind if self.side == "red" else ActionKind
-        self.action_numbers = {kinds(kind): at for kind, at in games.side.numbering.items()}
+        self.action_numbers = {
+            games.side.own_kinds.get(kind) or kinds(kind): at
+            for kind, at in games.side.numbering.items()
+        }
         self.render_mode = games.conventions.render_mode
         self.metadata = {
             "autoreset_mode": AutoresetMode[description["autoreset"].upper()],

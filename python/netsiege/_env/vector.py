@@ -3,6 +3,7 @@
 import copy
 import json
 import operator
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,10 @@ from .stepping import Info, Stepping
 
 
 class _State(dict[str, Any]):
-    """It has `settings` only if some vary, so that any other state holds nothing but arrays."""
+    """It has `settings` and `own` only if they hold something, so most states are only arrays."""
 
     def __missing__(self, key: str) -> dict[str, np.ndarray]:
-        if key != "settings":
+        if key not in ("settings", "own"):
             raise KeyError(key)
         return {}
 
@@ -170,12 +171,58 @@ class VectorEnv(Stepping):
                 `alarm`, the `vulnerability`, and the `defender` whose zone has the node. For each
                 environment: `red_location` (-1 while red is outside), `red_skill`, `zero_days`,
                 `step`, `episode`, `graph` and `decoy_edges`. `settings` is a dictionary that gives,
-                by its path, the present values of each setting that varies.
+                by its path, the present values of each setting that varies. `own` gives each field
+                of your own rules by its name, as bytes for each node and slot.
         """
-        state = _State(self.games.batch().state(indices(envs, self.num_envs)))
-        if not state["settings"]:
-            del state["settings"]
-        return state
+        state = self.games.batch().state(indices(envs, self.num_envs))
+        return _State({key: it for key, it in state.items() if not isinstance(it, dict) or it})
+
+    def set_state(
+        self,
+        envs: Envs = None,
+        *,
+        compromised: Any = None,
+        seen: Any = None,
+        isolated: Any = None,
+        vulnerability: Any = None,
+        own: Mapping[str, Any] | None = None,
+    ) -> tuple[Any, Info]:
+        """Changes the nodes of games in the middle of their episodes. No step is played.
+
+        Each array is as `state(envs)` gives it, or has one row for all of `envs`. What is left at
+        `None` stays as it is. The engine keeps its own facts right: a safe node is never seen, and
+        red is pushed off a node that has become safe. A loss is noticed in the next step.
+
+        Args:
+            envs: The environments to change.
+            compromised: The nodes that red holds, as a mask or as a list of names or numbers.
+            seen: Those of them that blue knows of, in the same form.
+            isolated: The nodes that are cut off, in the same form.
+            vulnerability: Each node's, from 0 to 1.
+            own: Fields of your own rules by name, each with whole numbers from 0 to 255.
+
+        Returns:
+            The observations of the whole batch, and their `info`.
+        """
+        flags = [it if it is None else self._node_mask(it) for it in (compromised, seen, isolated)]
+        if vulnerability is not None:
+            vulnerability = self._for_nodes("vulnerability", vulnerability).astype(np.float32)
+        fields = {name: self._for_nodes(name, values) for name, values in (own or {}).items()}
+        for name, values in fields.items():
+            if not np.isin(values, np.arange(256)).all():
+                raise ValueError(f"own: {name} takes only whole numbers from 0 to 255")
+        as_bytes = [(name, values.astype(np.uint8)) for name, values in fields.items()]
+        self.games.batch(changes=True).set_state(
+            indices(envs, self.num_envs), flags, vulnerability, as_bytes
+        )
+        self.games.seed.unplayed = None
+        return self.observe()
+
+    def _for_nodes(self, name: str, values: Any) -> np.ndarray:
+        given = on_host(values)
+        if given.ndim > 2:
+            raise ValueError(f"{name}: expected the shape [envs, nodes], not {given.shape}")
+        return np.atleast_2d(given if given.ndim else np.full(self.num_nodes, given))
 
     @property
     def config(self) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 //! The CPU twin: the shaders' folders and functions, under the same names, on the same records, with rayon.
 
 mod agents;
+pub(crate) mod by_hand;
+mod hooks;
 mod math;
 mod observe;
 mod rules;

@@ -6,6 +6,7 @@ use super::store::Game;
 use super::store::results::Ports;
 use super::turns::Choices;
 use crate::host::words::{from_three, to_three};
+use crate::scenario::hooks::Role;
 use crate::scenario::launch::{autoreset, job, policy};
 use crate::scenario::record::{LOST, WON};
 use crate::scenario::rules::Attacker;
@@ -34,9 +35,13 @@ impl Game<'_> {
             let quad = [choices.red, red_action.kind as u32, red_action.victim, 0];
             ports.report(1 + 4 * self.layout.defenders, quad);
         }
-        let (taken, lost) = (self.env.compromised - compromised_before, self.has_lost());
+        let (taken, lost) =
+            (self.env.compromised.saturating_sub(compromised_before), self.has_lost());
         let won = !lost && self.env.t + 1 == self.numbers.max_steps;
         let earnings = self.blue_turn(choices.blue, lost, ports);
+        if !lost {
+            self.play_hook(Role::EachStep);
+        }
         let is_cut_off = self.env.t >= self.launch.step_limit.wrapping_sub(1);
         let mut earned;
         (self.env.ending, earned) = match (lost, won) {

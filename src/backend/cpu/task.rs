@@ -1,6 +1,6 @@
 //! A launch's rows, and each thread's share of them.
 
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::store::Game;
 use super::store::results::Ports;
@@ -47,7 +47,9 @@ impl Task<'_> {
             traffic: self.traffic,
         };
         let tasks = self.actions.chunks_mut(envs_a_task * seats).enumerate().map(task).collect();
-        crate::host::threads::map(tasks, |task| task.run(scenario, launch, times, shares))
+        // Once a hook has run away on one thread, no other gives its loops any turns.
+        let faults = AtomicU32::new(0);
+        crate::host::threads::map(tasks, |task| task.run(scenario, launch, times, shares, &faults))
     }
 
     fn run(
@@ -56,6 +58,7 @@ impl Task<'_> {
         launch: &Launch,
         times: u32,
         shares: &[u32],
+        faults: &AtomicU32,
     ) -> (Status, Counts) {
         let (mut status, mut counts) = Default::default();
         let (seats, mut marked) =
@@ -82,7 +85,12 @@ impl Task<'_> {
                 traffic: self.traffic,
             };
             let mut game = Game::load(scenario, launch, record, &mut marked, shares);
+            game.faults.set(faults.load(Relaxed));
             (0..times).for_each(|_| game.step(&mut ports));
+            if game.faults.get() != 0 {
+                faults.store(game.faults.get(), Relaxed);
+                status.negative_action |= game.faults.get();
+            }
         }
         (status, counts)
     }

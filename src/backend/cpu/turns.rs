@@ -8,6 +8,7 @@ use super::store::trail::ANY_NEIGHBOUR;
 use crate::scenario::actions::ActionKind::ReconnectNode;
 use crate::scenario::actions::RedActionKind::ZeroDay;
 use crate::scenario::actions::counting::RED_COUNTS_AT;
+use crate::scenario::hooks::Role;
 use crate::scenario::rules::Attacker;
 
 #[derive(Clone, Copy, Default)]
@@ -75,7 +76,16 @@ impl Game<'_> {
         self.actor = 0;
     }
 
+    #[inline]
+    pub fn play_hook(&mut self, role: Role) {
+        if self.rules.hooks.has(role) {
+            self.sweep(role);
+            self.leave_a_safe_node();
+        }
+    }
+
     pub fn red_turn(&mut self, number: u32, ports: &mut Ports) -> RedAction {
+        self.recall_turn();
         if self.numbers.remote_chance > 0 || self.numbers.exposed_chance > 0 {
             self.spread_naturally();
             if self.layout.trails {
@@ -96,6 +106,7 @@ impl Game<'_> {
             Attacker::Scripted => action = self.scripted_red(rolls, true),
         }
         self.play_and_follow(action, rolls, ports);
+        self.play_hook(Role::WhenTaken);
         self.pass_the_day();
         action
     }
@@ -119,6 +130,9 @@ impl Game<'_> {
             let (mut action, mut effect) = (IDLE, self.no_effect());
             if !lost {
                 action = self.decode(number);
+                if !self.is_allowed(Role::BlueMay, action.kind as u32, action.node) {
+                    action = IDLE;
+                }
                 effect = self.play_blue(action);
                 self.count_action(effect.kind as usize, ports);
                 sum += i128::from(self.reward(&effect));

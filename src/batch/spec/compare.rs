@@ -48,6 +48,7 @@ impl GameSpec {
         .options();
         options["network"] = json!(digest_of(self.networks()));
         options["game_mode"] = self.mode().to_json();
+        options["own_rules"] = json!(self.hooks().map(|rules| rules.digest()));
         options["reward"] = json!(self.reward.as_deref().map(in_words));
         options["blue"] = json!(self.blue().map(player));
         options["red"] = match self.red() {

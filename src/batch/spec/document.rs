@@ -73,6 +73,7 @@ impl GameSpec {
         let sources = [
             ("network", !self.network.is_empty()),
             ("game_mode", self.game_mode.is_some()),
+            ("own_rules", self.own_rules.is_some()),
             ("red", self.red.is_some()),
             ("blue", self.blue.is_some()),
         ];
@@ -115,6 +116,7 @@ impl GameSpec {
         Self {
             network: if takes("network") { top.network } else { self.network },
             game_mode: if takes("game_mode") { top.game_mode } else { self.game_mode },
+            own_rules: if takes("own_rules") { top.own_rules } else { self.own_rules },
             red: if takes("red") { top.red } else { self.red },
             blue: if takes("blue") { top.blue } else { self.blue },
             reward: if takes("reward") { top.reward } else { self.reward },
@@ -124,10 +126,10 @@ impl GameSpec {
         }
     }
 
-    /// Every key and its value, but with the four sources left empty, since they can be large.
+    /// Every key and its value, but with the sources left empty, since they can be large.
     pub(crate) fn options(&self) -> Map<String, Value> {
-        let (network, game_mode, red, blue) = Default::default();
-        match json!(Self { network, game_mode, red, blue, ..self.clone() }) {
+        let (network, game_mode, own_rules, red, blue) = Default::default();
+        match json!(Self { network, game_mode, own_rules, red, blue, ..self.clone() }) {
             Value::Object(options) => options,
             _ => unreachable!("a struct is written as an object"),
         }
@@ -143,6 +145,7 @@ impl GameSpec {
         }
         let named = Self {
             network: self.network.iter().flat_map(by_name).collect(),
+            own_rules: self.own_rules.as_ref().and_then(|rules| by_name(rules).pop()),
             red: self.red.as_ref().and_then(|red| by_name(red).pop()),
             blue: self.blue.as_ref().and_then(|blue| by_name(blue).pop()),
             ..self.clone()
@@ -165,6 +168,7 @@ impl GameSpec {
     pub(crate) fn rename_files(&mut self, change: &mut dyn FnMut(&str) -> String) {
         self.network.iter_mut().for_each(|source| rename_files(source, change));
         self.game_mode.iter_mut().for_each(|source| rename_files(source, change));
+        self.own_rules.iter_mut().for_each(|source| rename_files(source, change));
         self.red.iter_mut().for_each(|source| rename_files(source, change));
         self.blue.iter_mut().for_each(|source| rename_files(source, change));
         if let Some(table) = &mut self.read.node_table {

@@ -22,6 +22,7 @@ pub use self::task::{Split, Task};
 use super::{Agent, Red};
 use crate::game::{GameMode, RuleSet, parse_override};
 use crate::network::{LoadOptions, Network};
+use crate::scenario::hooks::OwnRules;
 use crate::scenario::observation::Observation;
 use crate::scenario::players::{Defenders, RedView};
 
@@ -80,6 +81,9 @@ pub struct GameSpec {
     #[arg(long)]
     #[serde(with = "as_text")]
     pub rules: Option<RuleSet>,
+    /// A WGSL file of your own rules, which adds state, actions, chances, losses, terms and features
+    #[arg(long, value_name = "FILE")]
+    pub own_rules: Option<Source<OwnRules>>,
     /// Replace the game mode's reward by a weighted sum, as in compromised=-1,cleaned=0.5
     #[arg(long, value_name = "TERM=WEIGHT,...", value_delimiter = ',', value_parser = weighted_term)]
     #[serde(with = "as_map")]

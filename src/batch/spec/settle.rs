@@ -4,6 +4,7 @@ use super::{GameSpec, Pool, Source, Zones};
 use crate::batch::{Agent, Red};
 use crate::game::GameMode;
 use crate::network::{LoadOptions, Network};
+use crate::scenario::hooks::OwnRules;
 use crate::scenario::observation::Observation;
 use crate::scenario::players::{Defenders, Players};
 use crate::scenario::rules::Attacker;
@@ -22,6 +23,7 @@ impl GameSpec {
         let names = spec.game_mode.iter().flat_map(Source::names).cloned().collect();
         let game_mode = Some(Source::Loaded(spec.loaded_game_mode()?, names));
         let mut spec = Self { game_mode, overrides: None, rules: None, ..spec };
+        spec.own_rules = spec.own_rules.take().map(|rules| rules.load("own_rules")).transpose()?;
         spec.load_networks()?;
         spec.red = spec.red.take().map(|red| red.load("red")).transpose()?;
         spec.blue = spec.blue.take().map(|blue| blue.load("blue")).transpose()?;
@@ -132,6 +134,11 @@ impl GameSpec {
     /// The game mode of a settled game, with its overrides and its rules.
     pub(crate) fn mode(&self) -> &GameMode {
         self.game_mode.as_ref().and_then(Source::loaded).expect("the game is settled")
+    }
+
+    /// The user's own rules in a settled game, if it has any.
+    pub fn hooks(&self) -> Option<&OwnRules> {
+        self.own_rules.as_ref().and_then(Source::loaded)
     }
 
     /// Who plays red in a settled game.

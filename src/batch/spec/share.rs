@@ -122,6 +122,7 @@ impl GameSpec {
             spec.withhold_networks(names)?;
         }
         spec.game_mode = Some(Source::of(spec.mode().clone()));
+        spec.own_rules = self.hooks().cloned().map(Source::of);
         if let Red::Agent(Agent::Neural(policy)) = self.red() {
             spec.red = Some(withheld_policy(policy));
         }

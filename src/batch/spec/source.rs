@@ -15,6 +15,7 @@ use crate::game::GameMode;
 use crate::host::input::plain;
 use crate::network::{self, Network};
 use crate::neural::NeuralPolicy;
+use crate::scenario::hooks::OwnRules;
 use crate::{Error, Result};
 
 /// Where a part of a game comes from.
@@ -167,6 +168,23 @@ impl Part for GameMode {
         Ok(label
             .iter()
             .fold(mode, |mode, label| mode.labelled(&label.replace(char::is_control, " "))))
+    }
+}
+
+impl Part for OwnRules {
+    fn is_built_in(_: &str) -> bool {
+        false
+    }
+
+    fn write(&self) -> Result<Value> {
+        Ok(json!({ "name": super::share::file_name(self.label()), "text": self.text() }))
+    }
+
+    fn read(_: &str, document: &Value) -> Result<Self> {
+        let absent =
+            || Error::input("its value", "expected a path, or a table with the rules' text");
+        let text = document["text"].as_str().ok_or_else(absent)?;
+        Self::from_text(document["name"].as_str().unwrap_or("the rules"), text)
     }
 }
 

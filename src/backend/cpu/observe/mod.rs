@@ -5,6 +5,7 @@ mod common;
 mod features;
 mod focus;
 mod nodes;
+mod own_features;
 mod packed;
 mod ranked;
 mod ranked_features;

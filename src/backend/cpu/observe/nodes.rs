@@ -4,6 +4,8 @@ use crate::backend::cpu::store::Game;
 
 impl Game<'_> {
     pub fn observe_nodes(&self, body: &mut [u32]) {
-        (0..).zip(body.as_chunks_mut().0).for_each(|(node, out)| *out = self.features(node));
+        for (node, place) in (0..).zip(body.chunks_mut(self.place_length(12))) {
+            self.write_place(node, &self.features(node), place);
+        }
     }
 }

@@ -45,16 +45,18 @@ impl Game<'_> {
     }
 
     pub fn observe_ranked(&mut self, body: &mut [u32]) {
-        let rows = body.as_chunks_mut().0;
+        let (summary, places) = body.split_at_mut(16);
         self.update_shown_hops();
         self.mark_threatened();
-        rows[0] = self.observe_ranked_summary();
+        summary.copy_from_slice(&self.observe_ranked_summary());
         self.fill_ranked_list();
-        for (place, row) in rows[1..].iter_mut().enumerate() {
-            *row = match self.focus_list()[place] {
+        for (index, place) in places.chunks_mut(self.place_length(16)).enumerate() {
+            let node = self.focus_list()[index];
+            let row = match node {
                 NONE => [0; 16],
                 node => self.ranked_features(node, self.shown_neighbours(node)),
             };
+            self.write_place(node, &row, place);
         }
     }
 }

@@ -51,22 +51,31 @@ impl Game<'_> {
                 [self.shown(SEEN, w), self.shown(ISOLATED, w), self.prized(w)];
             let signs = [self.marked[w as usize], self.shown(ATTACKED, w), self.shown(ENTRY, w)];
             let keyed = |value, node| (Reverse(key_of(value, node, salt)), node);
+            let noted = self.needing_attention(w);
             if self.guards_approaches() {
-                let value = |node| self.against_intruder(node, signs[0] & bit(node) != 0).1.max(1);
+                let value = |node| {
+                    self.against_intruder(node, signs[0] & bit(node) != 0)
+                        .1
+                        .max(1 + (noted >> (node % 32) & 1))
+                };
                 remaining.extend(nodes_in(w, self.present(w)).map(|node| keyed(value(node), node)));
                 continue;
             }
             let by_degree = |node, signs: [u32; 3]| {
                 let weight = Self::suspicion(signs.map(|nodes| nodes & bit(node) != 0));
                 let bonus = if prized & bit(node) != 0 { EXACTLY_RANKED } else { 0 };
-                keyed(self.shown_standing(node)[0].max(1) * weight + bonus, node)
+                let attention = 8 * EXACTLY_RANKED * ((noted & !seen) >> (node % 32) & 1);
+                keyed(self.shown_standing(node)[0].max(1) * weight + bonus + attention, node)
             };
             let by_threat =
                 |node| keyed(self.against_spreading(node, self.shown_neighbours(node)).1, node);
             spreading.extend(nodes_in(w, seen & !isolated).map(by_threat));
             in_quarantine.extend(nodes_in(w, seen & isolated).map(|node| by_degree(node, [0; 3])));
-            reconnectable.extend(nodes_in(w, !seen & isolated).map(|node| by_degree(node, [0; 3])));
-            remaining.extend(nodes_in(w, self.quiet(w)).map(|node| by_degree(node, signs)));
+            reconnectable
+                .extend(nodes_in(w, !seen & isolated & !noted).map(|node| by_degree(node, [0; 3])));
+            remaining.extend(
+                nodes_in(w, self.quiet(w) | noted & !seen).map(|node| by_degree(node, signs)),
+            );
         }
         let (places, reconnects) = (self.focus_places(), self.is_on(ReconnectNode));
         let (all, list) = (places.len(), &mut &mut self.focus[places]);

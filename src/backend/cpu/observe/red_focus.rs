@@ -16,21 +16,33 @@ use crate::scenario::rules::NONE;
 
 impl Game<'_> {
     fn fill_red_focus_list(&mut self) {
+        let places = self.red_focus.len();
+        let first_held = places - self.rules.hooks.held_places as usize;
+        self.list_for_red(0..first_held, Self::candidates);
+        if first_held < places {
+            self.list_for_red(first_held..places, Self::held_and_open);
+        }
+    }
+
+    fn list_for_red(&mut self, list: std::ops::Range<usize>, listable: impl Fn(&Self, u32) -> u32) {
         let salt = self.draw_at(0, For::Ties, 0, 0)[0];
         let appeal = |node| {
             let is_marked =
                 self.has(ENTRY, node) || self.has(HIGH_VALUE, node) || node == self.graph.goal;
             Reverse((is_marked, self.vulnerability(node), shuffled(node, salt), node))
         };
-        let candidates = self.words().flat_map(|w| nodes_in(w, self.candidates(w)));
-        let (mut best, places) = (candidates.map(appeal).collect::<Vec<_>>(), self.red_focus.len());
+        let candidates = self.words().flat_map(|w| nodes_in(w, listable(self, w)));
+        let (mut best, places) = (candidates.map(appeal).collect::<Vec<_>>(), list.len());
         if best.len() > places {
             best.select_nth_unstable(places);
             best.truncate(places);
         }
         best.sort_unstable();
-        self.red_focus.fill(NONE);
-        self.red_focus.iter_mut().zip(best).for_each(|(place, Reverse((.., node)))| *place = node);
+        self.red_focus[list.clone()].fill(NONE);
+        self.red_focus[list]
+            .iter_mut()
+            .zip(best)
+            .for_each(|(place, Reverse((.., node)))| *place = node);
     }
 
     fn red_summary(&self) -> [u32; 12] {

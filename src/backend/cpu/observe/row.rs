@@ -35,6 +35,9 @@ impl Game<'_> {
     }
 
     pub fn observe(&mut self, mut row: &mut [u32]) {
+        if self.layout.blue_views > 0 {
+            self.find_attention();
+        }
         for defender in 0..self.layout.blue_views {
             self.actor = defender;
             let view = row.split_off_mut(..4 * self.layout.view_quads as usize);

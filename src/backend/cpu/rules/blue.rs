@@ -6,6 +6,7 @@ use crate::backend::cpu::store::changes::Node;
 use crate::backend::cpu::store::graph::Edge;
 use crate::scenario::actions::ActionKind::{self, *};
 use crate::scenario::draws::For;
+use crate::scenario::hooks::Role;
 use crate::scenario::record::plane::*;
 use crate::scenario::rules::{NONE, Patching, UNIT};
 
@@ -95,13 +96,16 @@ impl Game<'_> {
             MakeNodeSafe => Self::cleaned(before, self.patched(before.vulnerability)),
             IsolateNode => Node { isolated: true, ..before },
             ReconnectNode => Node { isolated: false, ..before },
-            DoNothing | Scan | PlaceDecoy => before,
+            _ => before,
         }
     }
 
     fn act_on_node(&mut self, kind: ActionKind, node: u32, effect: &mut ActionEffect) -> Change {
         let before = self.node_state(node);
-        let after = self.changed_by(kind, node, before);
+        let after = match self.rules.own.hook(Role::Blue, kind as u32) {
+            Some(hook) => self.changed_by_hook(hook, node, before),
+            None => self.changed_by(kind, node, before),
+        };
         effect.vulnerability_before = before.vulnerability;
         effect.vulnerability = after.vulnerability;
         effect.was_isolated = before.isolated;
@@ -128,6 +132,9 @@ impl Game<'_> {
             (base, Self::cleaned(Node::default(), base))
         };
         self.move_decoy(slot, edge, base);
+        if self.rules.blue.fresh_decoys {
+            self.set_fields(node, &Default::default());
+        }
         Change { node, before, after }
     }
 

@@ -5,6 +5,7 @@ use crate::backend::cpu::store::Game;
 use crate::backend::cpu::store::graph::{Edge, INWARD, OUTWARD, bit_in};
 use crate::host::bits::nodes_in;
 use crate::scenario::actions::ActionKind::{self, *};
+use crate::scenario::hooks::Role;
 use crate::scenario::rules::NONE;
 use crate::scenario::tables::{DOWNWARD, UPWARD};
 
@@ -80,6 +81,8 @@ impl Game<'_> {
         match kind {
             DoNothing if self.rules.blue.kinds_on == 0 => number == 0,
             DoNothing => self.is_on(DoNothing) && number == self.layout.plain_actions - 1,
+            _ if !self.is_allowed(Role::BlueMay, kind as u32, node) => false,
+            _ if self.rules.hooks.blue_hooked >> kind as u32 & 1 == 1 => true,
             ReduceVulnerability if shown.show_vulnerability => {
                 self.vulnerability(node) > self.graph.lower
             }

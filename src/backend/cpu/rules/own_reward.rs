@@ -4,6 +4,7 @@ use super::blue::ActionEffect;
 use crate::backend::cpu::math::numbers::{fraction, weighed};
 use crate::backend::cpu::store::Game;
 use crate::scenario::actions::ActionKind::{MakeNodeSafe, RestoreNode};
+use crate::scenario::hooks::Role;
 use crate::scenario::rules::ONE;
 
 fn weighed_count(weight: i64, count: impl Into<i64>) -> i64 {
@@ -24,7 +25,10 @@ impl Game<'_> {
         let (weights, env) = (&self.rules.weights, &*self.env);
         let share = fraction(env.compromised, self.present_count());
         let value_lost = if weights.weight_value_lost == 0 { 0 } else { self.value_lost() };
+        let own = self.rules.own.of_role(Role::Term).zip(&weights.term_weights);
+        let own = own.filter(|(_, weight)| **weight != 0);
         weighed(weights.weight_mode, mode_reward)
+            + own.map(|(hook, &weight)| weighed(weight, self.own_term(hook))).sum::<i64>()
             + weighed_count(weights.weight_step, 1)
             + weighed_count(weights.weight_lost, lost)
             + weighed_count(weights.weight_won, won)

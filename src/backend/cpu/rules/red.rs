@@ -6,7 +6,8 @@ use crate::backend::cpu::store::groups::Group;
 use crate::backend::cpu::store::trail::ANY_NEIGHBOUR;
 use crate::scenario::actions::RedActionKind::{self, *};
 use crate::scenario::draws::For;
-use crate::scenario::record::plane::ENTRY;
+use crate::scenario::hooks::Role;
+use crate::scenario::record::plane::{COMPROMISED, ENTRY};
 use crate::scenario::rules::{NONE, Origin};
 
 #[derive(Clone, Copy)]
@@ -41,7 +42,9 @@ impl Game<'_> {
     }
 
     fn strike(&mut self, victim: u32, skill: u32) {
-        let result = self.attack(For::Attack, victim, NONE, skill);
+        let origin =
+            if self.rules.hooks.needs_sources { self.source_of_attack(victim) } else { NONE };
+        let result = self.attack_with(self.draw(For::Attack, victim, NONE), origin, victim, skill);
         let source = if result.detected != 0 { self.source_of_attack(victim) } else { NONE };
         self.apply_attack(victim, source, result);
         if result.taken != 0 {
@@ -73,6 +76,20 @@ impl Game<'_> {
         }
     }
 
+    pub fn leave_a_safe_node(&mut self) {
+        if self.env.location != NONE && !self.has(COMPROMISED, self.env.location) {
+            self.push_red();
+        }
+    }
+
+    fn play_own_red(&mut self, RedAction { kind, victim }: RedAction) {
+        let Some(hook) = self.rules.own.hook(Role::Red, kind as u32) else { return };
+        let before = self.node_state(victim);
+        let after = self.changed_by_hook(hook, victim, before);
+        self.update_node_anywhere(victim, before, after);
+        self.leave_a_safe_node();
+    }
+
     pub fn play_red(&mut self, action: RedAction, rolls: [u32; 4]) {
         match action.kind {
             BasicAttack => self.strike(action.victim, self.ordinary_skill()),
@@ -84,6 +101,7 @@ impl Game<'_> {
             Spread if self.rules.red.spread_origin != Origin::FromNowhere => self.spread(),
             RandomInfect => self.infect_at_random(),
             Spread | DoNothing => {}
+            _ => self.play_own_red(action),
         }
     }
 

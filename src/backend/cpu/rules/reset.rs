@@ -5,6 +5,7 @@ use crate::backend::cpu::store::Game;
 use crate::backend::cpu::store::groups::Group;
 use crate::host::bits::{bit, nodes_in};
 use crate::scenario::draws::For;
+use crate::scenario::hooks::Role;
 use crate::scenario::launch::reseed;
 use crate::scenario::record::Header;
 use crate::scenario::record::plane::*;
@@ -100,6 +101,7 @@ impl Game<'_> {
         }
         self.graph = &self.graphs[self.env.graph as usize];
         self.clear_nodes();
+        self.clear_fields();
         if self.layout.fix_room > 0 {
             self.lift_fixes();
         }
@@ -120,6 +122,7 @@ impl Game<'_> {
         if self.layout.starts {
             self.apply_starting_state();
         }
+        self.sweep(Role::AtReset);
         self.start_hops();
     }
 }

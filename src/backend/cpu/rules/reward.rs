@@ -21,7 +21,8 @@ fn when(condition: bool, amount: i64) -> i64 {
 impl Game<'_> {
     pub fn has_lost(&self) -> bool {
         let score = &self.rules.score;
-        score.lose_high_value && self.env.high_values_lost > 0
+        self.any_node_loses()
+            || score.lose_high_value && self.env.high_values_lost > 0
             || score.lose_by_count
                 && self.env.compromised >= self.table(self.graph.losing_counts, self.env.placed)
             || score.lose_goal && self.has(COMPROMISED, self.graph.goal)
@@ -74,13 +75,13 @@ impl Game<'_> {
             RestoreNode => cleaning() - ONE - when(unchanged, HALF),
             MakeNodeSafe => cleaning() - HALF,
             ReconnectNode => (if effect.was_isolated { 5 * ONE } else { -5 * ONE }) - crowding,
-            PlaceDecoy => {
-                let cleaned = when(compromised < effect.compromised_before, self.clean_up_reward());
-                cleaned - 8 * ONE - when(effect.decoys_full, 5 * ONE) - crowding
-            }
+            PlaceDecoy => -8 * ONE - when(effect.decoys_full, 5 * ONE) - crowding,
             kind => -when(once && kind == IsolateNode, 10 * ONE) - crowding,
         };
-        own - when(!once, ONE * i64::from(self.env.isolated))
+        let has_cleaned = compromised < effect.compromised_before;
+        let by_the_way = has_cleaned && !matches!(effect.kind, RestoreNode | MakeNodeSafe);
+        own + if by_the_way { self.clean_up_reward() } else { 0 }
+            - when(!once, ONE * i64::from(self.env.isolated))
     }
 
     pub fn reward(&self, effect: &ActionEffect) -> i64 {

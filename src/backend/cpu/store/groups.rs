@@ -12,6 +12,7 @@ pub enum Group {
     MarkedNodes,
     CompromisedEntries,
     OwnNodes,
+    WithinReach,
     DistantEntries,
 }
 
@@ -44,6 +45,7 @@ impl Game<'_> {
         let free = || self.present(w) & !self.word(ENTRY, w);
         match group {
             Group::Candidates => self.candidates(w),
+            Group::WithinReach => self.candidates(w) | self.word(COMPROMISED, w),
             Group::MarkedNodes => self.marked[w as usize],
             Group::CompromisedEntries => self.word(ENTRY, w) & self.word(COMPROMISED, w),
             Group::OwnNodes => self.present(w) & self.zone(w),

@@ -34,6 +34,9 @@ pub struct Game<'a> {
     pub history: &'a mut [u32],
     pub work: &'a mut [u32],
     pub zone_sums: &'a mut [[u32; ZONE_SUM]],
+    /// What the user's own rules keep, and the bit of a hook of theirs that has run away, or 0.
+    pub hooked: &'a mut [u32],
+    pub faults: std::cell::Cell<u32>,
     /// Red's trail and the fixes, in the games that have them.
     pub tail: &'a mut [u32],
     /// A plane for passing results.
@@ -55,6 +58,7 @@ impl<'a> Game<'a> {
     ) -> Self {
         let layout = &scenario.layout;
         let (record, tail) = record.split_at_mut(layout.trail_at as usize);
+        let (record, hooked) = record.split_at_mut(layout.hooks_at as usize);
         let (record, zone_sums) = record.split_at_mut(layout.zone_sums_at as usize);
         let (record, work) = record.split_at_mut(layout.work_at as usize);
         let (record, history) = record.split_at_mut(layout.history_at as usize);
@@ -90,6 +94,8 @@ impl<'a> Game<'a> {
             history,
             work,
             zone_sums: zone_sums.as_chunks_mut().0,
+            hooked,
+            faults: 0.into(),
             tail,
             marked,
             shares,
