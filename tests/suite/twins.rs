@@ -158,16 +158,15 @@ fn an_environment_plays_alike_in_any_batch() {
         if builder.plan().unwrap().side == Side::Both {
             continue;
         }
-        let play = |first: usize, envs: usize, wanted: usize| {
+        let mut batches = [(0, 70), (41, 1), (39, 5)].map(|(first, envs)| {
             let mut batch = builder.clone().first_env(first).envs(envs).build().unwrap();
             batch.play(Policy::Random, 50).unwrap();
-            batch.snapshot(&[wanted - first]).unwrap()
-        };
-        assert!(
-            play(0, 70, 41) == play(41, 1, 41) && play(0, 70, 41) == play(39, 5, 41),
-            "seed {seed}"
-        );
-        assert!(play(0, 70, 41) != play(0, 70, 40), "seed {seed}");
+            (first, batch)
+        });
+        let [whole, alone, part] =
+            batches.each_mut().map(|(first, batch)| batch.snapshot(&[41 - *first]).unwrap());
+        assert!(whole == alone && whole == part, "seed {seed}");
+        assert!(whole != batches[0].1.snapshot(&[40]).unwrap(), "seed {seed}");
     }
 }
 
