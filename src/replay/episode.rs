@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::changes::Changes;
 use super::goal::{Ending, Goal};
-use super::scene::node_words;
+use super::scene::words_and_fields;
 use super::step::{Narrator, Step};
 use crate::batch::{Needs, Player, Until, Watcher};
 use crate::scenario::rules::Rules;
@@ -91,7 +91,7 @@ impl Watcher for Follower<'_> {
     fn pause(&mut self, batch: &mut Batch, steps: u64) -> Result<bool> {
         let (frame, state) = (batch.read()?, batch.state()?);
         let (played, words) =
-            (self.narrator.tell(&frame, &self.state, &state)?, node_words(&state));
+            (self.narrator.tell(&frame, &self.state, &state)?, words_and_fields(&state));
         let update = update(&state, &self.words, &words, Some(played));
         let bytes = update.changes.bytes()
             + size_of_val(&update.decoys[..])
@@ -120,7 +120,7 @@ impl Replay {
     ) -> Result<Self> {
         let rules = batch.game.scenario.rules.clone();
         let (narrator, state) = (Narrator::new(batch)?, batch.state()?);
-        let (goal, words) = (Goal::of(batch, &state)?, node_words(&state));
+        let (goal, words) = (Goal::of(batch, &state)?, words_and_fields(&state));
         let updates = vec![update(&state, &vec![0; words.len()], &words, None)];
         let mut follower = Follower {
             narrator,
@@ -156,7 +156,7 @@ impl Replay {
             rules,
             first_slot: batch.plan().nodes,
             width: state.present.ncols(),
-            fields: Vec::new(),
+            fields: state.own.keys().cloned().collect(),
             defenders,
             actions_per_step,
             is_zoned: layout.zoned,
@@ -212,6 +212,6 @@ mod tests {
         assert!((9..=12).contains(&replay.steps), "{}", replay.steps);
         let mut words = vec![0; replay.width];
         replay.updates.iter().for_each(|update| update.changes.apply(&mut words));
-        assert_eq!(words, node_words(&batch.state().unwrap()));
+        assert_eq!(words, words_and_fields(&batch.state().unwrap()));
     }
 }

@@ -3,6 +3,7 @@
 use ndarray::Array2;
 use serde::Serialize;
 
+use crate::scenario::hooks::Role;
 use crate::{Batch, Result, State};
 
 #[derive(Serialize)]
@@ -14,6 +15,8 @@ pub(super) struct Goal {
     target: bool,
     all_nodes: bool,
     share: Option<f64>,
+    /// Whether the user's own rules can lose it too.
+    own: bool,
 }
 
 #[derive(Serialize)]
@@ -24,6 +27,7 @@ pub(super) enum Ending {
     Target { nodes: Vec<usize> },
     AllNodes,
     Share,
+    Own,
 }
 
 impl Goal {
@@ -38,6 +42,7 @@ impl Goal {
             steps,
             high_value: score.lose_high_value && state.high_value.iter().any(|&is| is),
             target: score.lose_goal,
+            own: batch.game.scenario.rules.hooks.has(Role::Loses),
             all_nodes: mode.flag(&path("all_nodes_lost")),
             share: share.filter(|_| mode.flag(&path("n_percent_nodes_lost.use"))),
         })
@@ -51,14 +56,19 @@ impl Goal {
         };
         let prizes = fallen(&state.high_value, self.high_value);
         let targets = fallen(&state.target, self.target);
+        let [held, present] = [&state.compromised, &state.present]
+            .map(|flags| flags.iter().filter(|&&is| is).count() as f64);
+        let meets_share = self.share.is_some_and(|share| held / present >= share);
         if !prizes.is_empty() {
             Ending::HighValue { nodes: prizes }
         } else if !targets.is_empty() {
             Ending::Target { nodes: targets }
-        } else if state.compromised == state.present {
+        } else if held == present && (self.all_nodes || meets_share) {
             Ending::AllNodes
-        } else {
+        } else if meets_share {
             Ending::Share
+        } else {
+            Ending::Own
         }
     }
 }

@@ -47,6 +47,12 @@ pub(super) fn node_words(state: &State) -> Vec<u32> {
     state.vulnerability.row(0).iter().enumerate().map(word).collect()
 }
 
+/// The nodes' words, and then their values of each field of the user's own rules.
+pub(super) fn words_and_fields(state: &State) -> Vec<u32> {
+    let values = state.own.values().flat_map(|field| field.row(0).mapv(u32::from));
+    node_words(state).into_iter().chain(values).collect()
+}
+
 /// What a map with these flags shows of a word. Without [`ALARM`], it takes an alarm for [`SEEN`].
 pub(super) fn through(flags: u32, word: u32) -> u32 {
     flags & if word & ALARM & !flags != 0 { word | SEEN } else { word }

@@ -1,10 +1,11 @@
 //! What each agent did in one step, as its outcome tells it.
 
+use foldhash::HashMap;
 use ndarray::ArrayView2;
 use serde::Serialize;
 
 use crate::scenario::rules::Numbers;
-use crate::{ActionKind, Batch, Error, Frame, REWARD_TERMS, RedActionKind, Result, Side, State};
+use crate::{ActionKind, Batch, Error, Frame, REWARD_TERMS, Result, Side, State};
 
 #[derive(Serialize)]
 pub(super) struct Step {
@@ -21,7 +22,7 @@ pub(super) struct Step {
 
 #[derive(Serialize)]
 struct Action {
-    kind: ActionKind,
+    kind: String,
     /// Or -1, as for a decoy that a later defender moved in the same step.
     node: i32,
     /// Whether it cleaned a compromised node.
@@ -34,7 +35,7 @@ struct Action {
 
 #[derive(Serialize)]
 struct Attack {
-    kind: RedActionKind,
+    kind: String,
     /// Or -1.
     victim: i32,
 }
@@ -42,6 +43,9 @@ struct Attack {
 /// Follows one episode of a batch of one environment, from its start.
 pub(super) struct Narrator {
     numbers: Numbers,
+    /// The names of the kinds of action, with those that the user's own rules add.
+    blue_kinds: HashMap<u32, String>,
+    red_kinds: HashMap<u32, String>,
     has_zero_days: bool,
     reports_for_red: bool,
     first_slot: usize,
@@ -56,7 +60,10 @@ fn term(terms: &ArrayView2<i32>, name: &str) -> i32 {
 
 impl Narrator {
     pub fn new(batch: &mut Batch) -> Result<Self> {
+        let own = batch.game.scenario.rules.own.clone();
         Ok(Self {
+            blue_kinds: own.blue_kinds().map(|(kind, name)| (kind as u32, name)).collect(),
+            red_kinds: own.red_kinds().map(|(kind, name)| (kind as u32, name)).collect(),
             numbers: batch.numbers_of(0)?,
             has_zero_days: batch.game.scenario.rules.red.zero_days,
             reports_for_red: batch.plan().side == Side::Red,
@@ -67,18 +74,21 @@ impl Narrator {
     }
 
     fn action(&mut self, terms: &ArrayView2<i32>, before: &State, after: &State) -> Action {
-        let (kind, mut node) = (
-            ActionKind::numbered(term(terms, "kind") as u32).expect("a kind"),
-            term(terms, "node"),
-        );
-        if kind == ActionKind::PlaceDecoy {
+        let (kind, mut node) = (term(terms, "kind") as u32, term(terms, "node"));
+        if kind == ActionKind::PlaceDecoy as u32 {
             node = (self.first_slot + self.decoys_placed % self.slots) as i32;
             self.decoys_placed += 1;
         }
         let cleaned = term(terms, "compromised") < term(terms, "compromised_before");
         let was_safe = before.compromised.row(0).get(node as usize) == Some(&false);
         let held = after.compromised.row(0).get(node as usize) == Some(&true);
-        Action { kind, node, cleaned, retaken: cleaned && was_safe, held }
+        Action {
+            kind: self.blue_kinds[&kind].clone(),
+            node,
+            cleaned,
+            retaken: cleaned && was_safe,
+            held,
+        }
     }
 
     /// The step led from the state `before` to the state `after`.
@@ -87,12 +97,13 @@ impl Narrator {
         let stock = term(&frame.reward_terms().ok_or_else(absent)?, "zero_days").cast_unsigned();
         let each = (0..).map_while(|defender| frame.reward_terms_of(defender));
         let mut actions: Vec<_> = each.map(|terms| self.action(&terms, before, after)).collect();
-        let placings = actions.iter_mut().filter(|action| action.kind == ActionKind::PlaceDecoy);
+        let placing = ActionKind::PlaceDecoy.name();
+        let placings = actions.iter_mut().filter(|action| action.kind == placing);
         for moved in placings.rev().skip(self.slots) {
             (moved.node, moved.retaken) = (-1, false);
         }
         let attack = frame.red_actions().map(|red| Attack {
-            kind: RedActionKind::numbered(red[[0, 1]] as u32).expect("a kind"),
+            kind: self.red_kinds[&(red[[0, 1]] as u32)].clone(),
             victim: red[[0, 2]],
         });
         // Red earns a zero day on every (days_required + 1)th turn, which can hide one that it spent.

@@ -334,6 +334,45 @@ def test_a_task_is_explained_and_its_actions_are_told_by_kind(open_page, tmp_pat
         assert told.count("isolates") <= 1 and "-0.00 " not in page.inner_text("#action")
 
 
+OWN_RULES = """
+struct Own { wait: u32, root: u32 }
+fn with_own(me: Node, own: Own) -> Node {
+    return Node(me.compromised, me.seen, me.isolated, me.vulnerability, own);
+}
+fn blue_patch(n: u32, me: Node) -> Node {
+    return with_own(me, Own(select(me.own.wait, 3, steps_played() == 0), me.own.root));
+}
+fn red_dig_in(n: u32, me: Node) -> Node {
+    return Node(me.compromised || steps_played() == 0, false, false, 0, Own(me.own.wait, 200));
+}
+fn each_step(n: u32, me: Node) -> Node {
+    if me.own.wait == 1 { return Node(false, false, false, 0, Own(0, 0)); }
+    return with_own(me, Own(max(me.own.wait, 1) - 1, me.own.root));
+}
+fn loses(n: u32, me: Node) -> bool { return steps_played() == 4; }
+"""
+
+
+def test_a_users_own_actions_fields_and_loss_are_told(open_page, view, tmp_path):
+    rules = tmp_path / "own.wgsl"
+    rules.write_text(OWN_RULES)
+    # Each side's last kind of action, on gate.
+    page = open_page(view(f"--own-rules {rules} --policy constant:3 --red constant:3"))
+    red, blue = story(page, 1)
+    assert red.startswith("Red plays dig_in on gate, and takes it.")
+    assert blue.startswith("Blue plays patch on gate.")
+    assert hover(page, "truth", 0).endswith("; wait 2; root 200")
+    assert "wait" not in hover(page, "sight", 0)
+    page.select_option("#field", label="Show root")
+    assert "gate (root 200)" in [text for text, *_ in texts_drawn(page, "truth")]
+    assert "By the game's own rules, blue gets gate back." in story(page, 3)[1]
+    page.fill("#search", "gate")
+    page.click("#history li:last-child button")
+    history = page.inner_text("#history")
+    assert "Step 2: Its wait becomes 1." in history and "Step 3: It becomes safe." in history
+    assert "lost in step 5, because the game's own rules say so" in page.inner_text("#outcome")
+
+
 def test_a_jump_takes_this_step_first_and_then_the_next(open_page, view):
     # Red takes gate in every step, and blue cleans it.
     page = open_page(view("--policy constant:2 --set days_required_for_zero_day=0 --steps 9"))

@@ -13,7 +13,7 @@ const element = (id) => document.getElementById(id);
 const labelOf = (node) => (node < firstSlot ? names[node] : `decoy ${node - firstSlot}`);
 const blueSeesRed = (replay.visible & SEEN) !== 0;
 // The flags that are worth showing. Every game has high-value nodes, even one that ignores them.
-const telling = replay.goal.high_value || replay.goal.own ? ~0 : replay.visible | ~HIGH_VALUE;
+const telling = replay.goal.high_value || replay.has_own_rules ? ~0 : replay.visible | ~HIGH_VALUE;
 
 // Every node's word at `step`, and then every node's value of each field of the user's own rules.
 const words = new Uint32Array(width * (1 + fields.length));
@@ -83,6 +83,15 @@ function nodesThatGain(flag, unless = 0) {
     if (gains && !((words[node] ^ flips) & unless)) nodes.push(node);
   });
   return nodes;
+}
+
+// Those that red loses in it, though no action of blue's cleans them.
+function nodesThatHeal() {
+  const [nodes, { actions }] = [[], frames[step]];
+  eachChange(frames[step], (node, flips) => {
+    if (node < width && ~words[node] & flips & COMPROMISED) nodes.push(node);
+  });
+  return nodes.filter((node) => !actions.some((action) => action.node === node && action.cleaned));
 }
 
 // Those that red took and blue cleaned within one step, so that no change shows it.

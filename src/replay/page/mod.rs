@@ -62,6 +62,7 @@ impl Replay {
             "zone_names": network.zones(),
             "zones": self.is_zoned.then(|| zones.collect::<Vec<_>>()),
             "fields": self.fields,
+            "has_own_rules": !self.rules.own.text().is_empty(),
             "goal": self.goal,
             "false_attacks": self.rules.blue.false_attacks,
             "ending": self.ending,

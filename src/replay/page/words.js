@@ -58,7 +58,8 @@ function phraseOf(actions, { decoys }) {
   const nodes = [...new Set(actions.map((action) => action.node))];
   const [name, many] = [node >= 0 && listOf(nodes), nodes.length > 1];
   const times = actions.length > 1 ? ` ${count(actions.length)} times` : "";
-  const vain = held ? "but red stays" : `which ${many ? "were" : "was"} not compromised`;
+  const vain = `which ${many ? "were" : "was"} not compromised`;
+  const isResisted = held && !cleaned;
   const result = cleaned ? `which removes red from ${many ? "them" : "it"}` : vain;
   const ends = () => listOf(decoys.slice(2 * (node - firstSlot)).slice(0, 2));
   switch (kind) {
@@ -69,8 +70,10 @@ function phraseOf(actions, { decoys }) {
     case "reduce_vulnerability":
       return told`reduces the vulnerability of ${name}`;
     case "restore_node":
+      if (isResisted) return told`tries to restore ${name}, but red stays`;
       return told`restores ${name}, ${result}`;
     case "make_node_safe":
+      if (isResisted) return told`tries to make ${name} safe, but red stays`;
       return told`makes ${name} safe, ${result}`;
     case "isolate_node":
       return told`isolates ${name}`;
@@ -112,8 +115,10 @@ function bluesTurn() {
     return prizes.length ? told`Blue's high-value and target nodes: ${listOf(prizes)}.` : "";
   }
   const [noticed, alarmed] = [nodesThatGain(SEEN, ALARM), nodesThatGain(ALARM)];
+  const healed = replay.has_own_rules ? nodesThatHeal() : [];
   return paragraph(
     isLost(step) ? "Blue has lost before it can act." : bluesActions(frame),
+    healed.length && told`By the game's own rules, blue gets ${listOf(healed)} back.`,
     blueSeesRed && noticed.length && told`It now sees red on ${listOf(noticed)}.`,
     blueSeesRed && alarmed.length && told`It gets a false alarm from ${listOf(alarmed)}.`,
     step === last && replay.ending?.cause === "survived" && "Blue has won.",
