@@ -22,6 +22,7 @@ from pathlib import Path
 import assessing
 import cases
 import learners
+import own_rules
 import race
 import recording
 import training
@@ -32,6 +33,7 @@ SECTIONS: dict[str, Callable[[Bench], Cases]] = {
     "twin": race.on_the_cpu,
     "tasks": cases.tasks,
     "games": cases.games,
+    "own": own_rules.costs,
     "start": cases.start_up,
     "learners": learners.paths,
     "recording": recording.kinds,

@@ -1,34 +1,26 @@
-"""What a user's own rules cost: steps a second beside the same game without them, and the wait from
-saving a file to its first step. Each line of output is JSON.
+"""What a user's own rules cost, beside the same game without them. Blue plays random actions."""
 
-    python benches/own_rules.py --device gpu --nodes 9000 --envs 32768
-    taskset -c 0,1 python benches/own_rules.py --device cpu --nodes 1000 --envs 512
-
-Blue plays random actions under `focus:16`, and every step writes its observations.
-"""
-
-import argparse
-import json
-import pathlib
+import dataclasses
 import secrets
-import subprocess
 import sys
-import tempfile
 import time
+from functools import partial
+from pathlib import Path
+
+from bench import Bench, Cases, Figures, json_lines
+from race import batch_sizes, best_batch
 
 ACTIONS = """
 struct Own { wait: u32 }
 override patch_steps: u32 = 3;
 
-fn blue_patch(n: u32, me: Node) -> Node {
-    return Node(me.compromised, me.seen, true, me.vulnerability, Own(patch_steps));
-}
 fn may_patch(n: u32, me: Node) -> bool { return me.own.wait == 0; }
-
+fn blue_patch(n: u32, me: Node) -> Node {
+    return Node(me.compromised, me.seen, me.isolated, me.vulnerability, Own(patch_steps));
+}
 fn blue_deep_scan(n: u32, me: Node) -> Node {
     return Node(me.compromised, me.compromised, me.isolated, me.vulnerability, me.own);
 }
-
 fn attack_chance(source: u32, victim: u32, millionths: u32) -> u32 {
     return select(millionths, millionths / 2, node(source).own.wait + node(victim).own.wait > 0);
 }
@@ -42,54 +34,47 @@ fn each_step(n: u32, me: Node) -> Node {
 fn term_patching(n: u32, me: Node) -> i32 { return i32(me.own.wait > 0); }
 """
 
-CASES = {"none": "", "actions": ACTIONS, "each-step": ACTIONS + EACH_STEP}
-REWARD = {"mode": 1, "patching": -0.5}
+
+def game(bench: Bench, nodes: int, text: str) -> list[str]:
+    options = [f"--network={bench.small_world(nodes)}", "--game-mode=yt-default"]
+    file = bench.folder() / "rules.wgsl"
+    file.write_text(text)
+    options += ["--observation=focus:16", *[f"--own-rules={file}"] * bool(text)]
+    return options + ["--reward=mode=1,patching=-0.5"] * ("term_" in text)
 
 
-def speed(case: str, file: pathlib.Path, given: argparse.Namespace) -> dict[str, float]:
-    """Leaves the timing to `netsiege bench`."""
-    file.write_text(CASES[case])
-    options = ["--own-rules", str(file)] * (case != "none")
-    options += ["--reward", ",".join(f"{a}={b}" for a, b in REWARD.items())] * (case == "each-step")
-    options += ["--network", given.network, "--envs", str(given.envs), "--device", given.device]
-    options += ["--game-mode", given.game_mode, "--observation", "focus:16"]
-    options += ["--output", "device", "--seconds", str(given.seconds), "--json"]
-    command = [sys.executable, "-m", "netsiege", "bench", *options]
-    report = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-    return {"steps_per_second": report["points"][0]["steps_per_second"]}
+def speed(bench: Bench, text: str) -> Figures:
+    length = "--envs", bench.size(32768), "--steps", bench.size(1024, 32)
+    run = bench.median_run(*game(bench, 9000, text), *length)
+    return {"envs": run["envs"], "steps_per_second": run["steps_per_second"]}
 
 
-def first_step(file: pathlib.Path, given: argparse.Namespace) -> dict[str, float]:
-    """The rules hold a random number, so that no cache has their kernel."""
-    import numpy as np
+def on_two_cores(bench: Bench) -> Figures:
+    """The twin is given its actions, as in `race.on_the_cpu`."""
+    cores, nodes = ["taskset", "-c", "0,1"], bench.size(1000, 100)
+    twin = dataclasses.replace(bench, command=" ".join([*cores, bench.command]), device="cpu")
+    sizes = batch_sizes(bench, nodes, [16, 18, 20])
+    ours = best_batch(twin, sizes, *game(bench, nodes, ACTIONS + EACH_STEP), "--output=host")
+    baseline = [*cores, sys.executable, Path(__file__).with_name("jax_default_game.py")]
+    runs = json_lines([*baseline, *(f"{nodes}:{envs}" for envs in sizes[:2])], JAX_PLATFORMS="cpu")
+    return ours | {"jax": max(runs, key=lambda run: run["steps_per_second"])}
 
-    import netsiege
 
-    file.write_text(CASES["each-step"].replace("1000", str(secrets.randbelow(10_000))))
+def first_step(bench: Bench, device: str) -> Figures:
+    """The whole command, with nothing compiled beforehand. No earlier run has had these rules."""
+    text = ACTIONS + EACH_STEP.replace("1000", str(secrets.randbelow(10_000)))
+    options, caches = game(bench, 9000, text), bench.empty_caches()
     start = time.perf_counter()
-    options = {"observation": "focus:16", "device": given.device, "reward": REWARD}
-    env = netsiege.make_vec(given.network, given.game_mode, given.envs, own_rules=file, **options)
-    env.reset()
-    env.step(np.zeros(given.envs, int))
+    bench.netsiege("run", *options, "--envs=64", "--steps=1", "--device", device, **caches)
     return {"seconds": time.perf_counter() - start}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.split("\n\n")[0])
-    parser.add_argument("cases", nargs="*", default=[*CASES, "first-step"])
-    parser.add_argument("--device", default="auto")
-    parser.add_argument("--nodes", type=int, default=9000)
-    parser.add_argument("--envs", type=int, default=32768)
-    parser.add_argument("--game-mode", default="yt-default")
-    parser.add_argument("--seconds", type=float, default=1)
-    given = parser.parse_args()
-    given.network = f"watts-strogatz:nodes={given.nodes},k=4,p=0.1"
-    with tempfile.TemporaryDirectory() as folder:
-        file = pathlib.Path(folder, "rules.wgsl")
-        for case in given.cases:
-            found = first_step(file, given) if case == "first-step" else speed(case, file, given)
-            print(json.dumps({"case": case, "nodes": given.nodes} | found), flush=True)
-
-
-if __name__ == "__main__":
-    main()
+def costs(bench: Bench) -> Cases:
+    return {
+        "none": partial(speed, bench, ""),
+        "actions": partial(speed, bench, ACTIONS),
+        "each-step": partial(speed, bench, ACTIONS + EACH_STEP),
+        "two-cores": partial(on_two_cores, bench),
+        "first-step": partial(first_step, bench, bench.device),
+        "first-step-cpu": partial(first_step, bench, "cpu"),
+    }

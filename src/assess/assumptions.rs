@@ -101,11 +101,16 @@ pub(super) fn in_words(batch: &Batch, agent: &Agent) -> Vec<String> {
         "A cut removes a link in both directions. Hardening lowers a host's vulnerability to {lower}, \
          on a scale from 0 to 1, and does not make it safe."
     );
-    vec![
+    let own = batch.spec().hooks().map(|rules| {
+        let hooks: Vec<_> = rules.hooks().iter().map(|hook| hook.name.clone()).collect();
+        format!("Rules of your own change what follows, through {}.", listed(&hooks, "and"))
+    });
+    let usual = [
         about_red(batch),
         about_blue(batch, agent),
         about_the_network(batch),
         changes,
         UNKNOWN.into(),
-    ]
+    ];
+    own.into_iter().chain(usual).collect()
 }

@@ -125,6 +125,7 @@ pub fn run(args: Args) -> Result<()> {
             ),
         ),
     ])?;
+    output::fields(spec.hooks().map(|rules| ("own rules", rules.summary())))?;
     let counts = [("defenders", plan.views), ("actions a step", plan.actions_per_step)];
     let several = counts.into_iter().filter(|&(_, count)| count > 1);
     output::fields(several.map(|(name, count)| (name, count.to_string())))?;

@@ -3,6 +3,8 @@
 use super::GameMode;
 use super::keys::{KEYS, Kind};
 
+pub(crate) const NO_LOSS: &str = "no loss condition is on, so every episode lasts max_steps";
+
 pub(super) fn objections(mode: &GameMode) -> Vec<String> {
     let mut found = out_of_range(mode);
     let flag = |path: &str| mode.flag(path);
@@ -75,10 +77,7 @@ pub(super) fn objections(mode: &GameMode) -> Vec<String> {
             &format!("{group} is no higher for decoys than for other nodes"),
         );
     }
-    object(
-        !any_under("game_rules.blue_loss_condition."),
-        "no loss condition is on, so every episode lasts max_steps",
-    );
+    object(!any_under("game_rules.blue_loss_condition."), NO_LOSS);
     object(
         flag("game_rules.blue_loss_condition.target_node_lost") && mode.target_node().is_none(),
         "target_node_lost is on, but no target is named",

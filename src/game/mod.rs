@@ -16,6 +16,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub(crate) use self::checks::NO_LOSS;
 pub(crate) use self::read::yaml;
 pub(crate) use self::variation::Variation;
 use crate::host::input::{self, nearest, quoted};

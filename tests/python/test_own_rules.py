@@ -2,14 +2,19 @@
 
 import pathlib
 import pickle
+import shutil
+from typing import ClassVar
 
 import numpy as np
 import pytest
+from common import library
+from training import trained, with_a_short_comparison  # noqa: F401
 
 import netsiege
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*(YT expects|never runs|no loss)")
 RULES = pathlib.Path(__file__).parents[2] / "examples" / "rules"
-NODES, ENVS, PRIZE = 12, 64, 6
+NODES, ENVS, PRIZE = 12, 24, 6
 #: Nothing is left to chance: every attack would succeed, and blue sees none of them.
 CERTAIN = {
     "red.agent_attack.always_succeeds": True,
@@ -66,8 +71,8 @@ class Ring:
 
 class Privilege(Ring):
     fields, red, blue = ("root",), ("basic_attack", "escalate"), ("make_node_safe", "reimage")
-    settings = {"own.escalation": 1_000_000, "own.user_strength": 0}
-    reward = {"rooted": -1, "reimage": -3}
+    settings: ClassVar = {"own.escalation": 1_000_000, "own.user_strength": 0}
+    reward: ClassVar = {"rooted": -1, "reimage": -3}
 
     def may(self, action, node):
         if action == "escalate":
@@ -100,8 +105,8 @@ class Privilege(Ring):
 class DeepScan(Ring):
     fields, red = ("wait", "checked"), ("basic_attack",)
     blue = ("make_node_safe", "deep_scan", "patch")
-    settings = {"own.patch_steps": 4, "own.patched_vulnerability": 2500}
-    reward = {"patching": -0.5, "deep_scan": -2}
+    settings: ClassVar = {"own.patch_steps": 4, "own.patched_vulnerability": 2500}
+    reward: ClassVar = {"patching": -0.5, "deep_scan": -2}
 
     def may(self, action, node):
         if action in ("deep_scan", "patch"):
@@ -130,8 +135,8 @@ class DeepScan(Ring):
 class Ransomware(Ring):
     fields, red = ("fuse", "encrypted", "backup"), ("basic_attack",)
     blue = ("make_node_safe", "back_up", "recover")
-    settings = {"own.fuse_steps": 3, "own.backup_steps": 30}
-    reward = {"encrypted": -1, "back_up": -0.25}
+    settings: ClassVar = {"own.fuse_steps": 3, "own.backup_steps": 30}
+    reward: ClassVar = {"encrypted": -1, "back_up": -0.25}
 
     def may(self, action, node):
         locked, saved = self.own["encrypted"][node] == 1, self.own["backup"][node] > 0
@@ -246,16 +251,46 @@ def test_the_chances_of_privilege_are_its_settings():
 
 
 def test_set_state_takes_what_state_gives():
-    env = on_the_ring("ransomware", {"own.fuse_steps": "2..6"}, netsiege.make_vec)
+    env = on_the_ring("ransomware", {"own.fuse_steps": "2..4"}, netsiege.make_vec)
     env.reset()
-    assert set(env.state()["settings"]["own.fuse_steps"]) == {2, 3, 4, 5, 6}
+    assert set(env.state()["settings"]["own.fuse_steps"]) == {2, 3, 4}
     seen, _ = env.set_state([3, 5], compromised=[4], vulnerability=0.5, own={"encrypted": 1})
     assert np.flatnonzero(seen[:, 2].any(1)).tolist() == [3, 5]
     copy, state = pickle.loads(pickle.dumps(env)), env.state()
     given = ("compromised", "seen", "isolated", "vulnerability", "own")
     copy.set_state(**{key: state[key] for key in given})
-    assert copy.snapshot() == env.snapshot()
+    np.testing.assert_equal(dict(copy.state()), dict(state))
     assert env.step(np.zeros(ENVS, int))[2].nonzero()[0].tolist() == [3, 5]
     for wrong, cause in [({"encrypted": 256}, "0 to 255"), ({"fuze": 1}, "the nearest is fuse")]:
         with pytest.raises(ValueError, match=cause):
             env.set_state(own=wrong)
+
+
+def test_a_trained_policy_and_its_dataset_play_without_the_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(RULES / "deep_scan.wgsl", "mine.wgsl")
+    game = "--own-rules mine.wgsl --reward patching=-1 --set own.patch_steps=5 --set max_steps=20"
+    trained(game, "--defenders 2 --action-masks --steps 512 --out blue.safetensors")
+    pathlib.Path("mine.wgsl").unlink()
+
+    env = netsiege.make_vec(config="blue.safetensors", num_envs=3, device="cpu")
+    assert {"deep_scan", "patch"} <= env.action_numbers.keys()
+    assert env.single_observation_space.shape == (2, 12 + 4 * 16)
+    netsiege.record(env, "blue.safetensors", "data", steps=30, seed=2)
+    as_packed = netsiege.Dataset("data", observation="packed")["observations"]
+    assert set(np.unique(as_packed[..., 2, :])) == {0, 51, 102, 153, 204}
+    with pytest.raises(ValueError, match="with the features wait, checked"):
+        netsiege.make_vec(observation="focus:4", defenders=2).evaluate("blue.safetensors")
+
+
+def test_jax_plays_the_games_of_a_batch():
+    jax = library("jax")
+    game = {"own_rules": RULES / "deep_scan.wgsl", "reward": {"patching": -1}}
+    pure, env = netsiege.jax.make(**game), netsiege.make_vec(**game, device="cpu")
+    (ours, state), (theirs, _) = pure.reset(jax.random.key(5)), env.reset(seed=5)
+    first, step, _ = env.action_numbers["patch"]
+    for node in range(3):
+        ours, state, reward, *_ = pure.step(None, state, first + step * node)
+        theirs, rewards, *_ = env.step([first + step * node])
+        np.testing.assert_array_equal(ours, theirs[0])
+        assert reward == rewards[0] == -min(node + 1, 2)

@@ -4,7 +4,7 @@ use netsiege::ndarray::{Array2, array};
 use netsiege::{ActionKind, Batch, Builder, Device, GameSpec, OwnRules, Policy, RedActionKind};
 use netsiege::{StateChanges, serde_json::json};
 
-use crate::common::{Scratch, netsiege, on_cpu, shader_device};
+use crate::common::{Scratch, fixture, netsiege, on_cpu, shader_device};
 use crate::random_games::{Dice, random_game_with_agents};
 
 /// Red never moves.
@@ -49,6 +49,9 @@ fn a_mistake_is_told_with_its_line_and_column() {
         (loses("  workgroupBarrier(); return true;"), "2:3", "can't use this"),
         (loses("  return loses(n, me);"), "1:4", "recursive"),
         (loses("  return word(0, 0) > 0;"), "2:10", "word"),
+        (loses("  if n { return true; } return false;"), "2:6", "condition is not a boolean"),
+        (loses("  if n > 1 { return true; }"), "", "without a `return`"),
+        (loses("  me.seen = true; return true;"), "2:3", "`var after = me;`"),
         (loses("  return n +;"), "2:13", "expected expression"),
         ("\nvar<private> count: u32;".into(), "2:1", "no variables outside functions"),
         ("\n@compute @workgroup_size(1) fn main() {}".into(), "2:32", "no entry point"),
@@ -355,4 +358,14 @@ fn set_state_keeps_the_engines_facts_right() {
     );
     let wrong = StateChanges { seen: Some(Array2::default((1, 4))), ..Default::default() };
     assert!(batch.set_state(&[0], &wrong).unwrap_err().to_string().contains("[1, 4]"));
+}
+
+/// Datasets store actions, so a hook's draws must stay what they are.
+#[test]
+fn a_seed_gives_the_same_games_as_ever() {
+    let rules = OwnRules::load(fixture("../examples/rules/privilege.wgsl")).unwrap();
+    let game = on_cpu("ring:nodes=40", "").own_rules(rules).red("valid".parse().unwrap());
+    let mut batch = game.envs(8).seed(1).build().unwrap();
+    batch.play(Policy::Valid, 200).unwrap();
+    assert_eq!(batch.checksum().unwrap(), 0);
 }

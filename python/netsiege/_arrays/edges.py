@@ -70,7 +70,7 @@ class NodeEdges:
 
     def _features(self, observation: Tensor) -> Tensor:
         if self._layout == "packed":
-            return torch.cat([_bits(observation[:, 0]), observation[:, 1, :, None] / 255], -1)
+            return torch.cat([_bits(observation[:, 0]), observation[:, 1:].mT / 255], -1)
         if self._layout == "bits":
             return _bits(observation).flatten(2)[..., : self._width].transpose(1, 2)
         return observation

@@ -131,6 +131,14 @@ impl HookLayout {
     }
 }
 
+impl Rules {
+    /// The hook of a role and an index. Where there is none of that role, it costs one test.
+    #[inline]
+    pub fn hook(&self, role: Role, index: u32) -> Option<&Hook> {
+        if self.hooks.has(role) { self.own.hook(role, index) } else { None }
+    }
+}
+
 impl OwnRules {
     /// Blue's new actions, each with its name.
     pub(crate) fn blue_actions(&self) -> impl Iterator<Item = (ActionKind, &str)> {
@@ -174,6 +182,9 @@ impl OwnRules {
         self.blue_actions().for_each(|(kind, _)| rules.blue.kinds_on |= 1 << kind as u32);
         for (kind, _) in self.red_actions().filter(|_| is_agent) {
             rules.red.red_kinds_on |= 1 << kind as u32;
+        }
+        if rules.hooks.has(Role::Loses) {
+            warnings.retain(|warning| !warning.ends_with(crate::game::NO_LOSS));
         }
         for Hook { name, subject, role, index, .. } in self.hooks() {
             let cause = match role {

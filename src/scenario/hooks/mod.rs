@@ -164,7 +164,7 @@ impl OwnRules {
         self.hooks().iter().filter(move |hook| hook.role == role)
     }
 
-    #[inline]
+    #[inline(never)]
     pub(crate) fn hook(&self, role: Role, index: u32) -> Option<&Hook> {
         self.of_role(role).find(|hook| hook.index == index)
     }
@@ -172,6 +172,17 @@ impl OwnRules {
     /// The names of its actions, terms or features.
     pub(crate) fn subjects(&self, role: Role) -> Vec<String> {
         self.of_role(role).map(|hook| hook.subject.clone()).collect()
+    }
+
+    /// Its hooks, fields and settings, for people to read.
+    pub(crate) fn summary(&self) -> String {
+        let hooks = self.hooks().iter().map(|hook| hook.name.clone()).collect();
+        let settings = self.settings().iter().map(|(name, _)| format!("own.{name}")).collect();
+        let lists = [("hooks", hooks), ("fields", self.fields().to_vec()), ("settings", settings)];
+        let part = |(what, names): (&str, Vec<String>)| {
+            (!names.is_empty()).then(|| format!("; {what} {}", names.join(", ")))
+        };
+        self.label.clone() + &lists.into_iter().filter_map(part).collect::<String>()
     }
 
     /// Identifies what the rules do, whatever their comments and spacing.

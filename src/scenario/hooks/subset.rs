@@ -71,7 +71,9 @@ pub(super) fn read(text: &str, tokens: &[Token]) -> Result<(Module, ModuleInfo),
             error.labels().find(|&(span, _)| !is_the_engines(span)).unwrap_or_default();
         let more = [label].into_iter().chain(error.notes());
         let more = more.filter(|more| !error.message().contains(more));
-        Fault(span, [error.message()].into_iter().chain(more).collect::<Vec<_>>().join("; "))
+        let cause = [error.message()].into_iter().chain(more).collect::<Vec<_>>().join("; ");
+        let advice = "`me` with `var` instead of `let`";
+        Fault(span, cause.replace(advice, "a copy to change, as in `var after = me;`"))
     })?;
     if let Some((variable, _)) = module.global_variables.iter().next() {
         let cause = "rules have no variables outside functions; keep state in the fields of `Own`";
@@ -86,10 +88,19 @@ pub(super) fn read(text: &str, tokens: &[Token]) -> Result<(Module, ModuleInfo),
         let spans = error.spans().map(|&(span, _)| span).filter(|&span| !is_the_engines(span));
         let causes = std::iter::successors(error.as_inner().source(), |&cause| cause.source());
         let cause = causes.last().map_or_else(|| error.to_string(), ToString::to_string);
-        Fault(spans.last().unwrap_or_default(), cause)
+        Fault(spans.last().unwrap_or_default(), without_handles(&cause))
     })?;
     check_types(&module, &info)?;
     Ok((module, info))
+}
+
+/// naga's validator speaks of expressions and types by numbers, as in `[4]`, which tell a user nothing.
+fn without_handles(cause: &str) -> String {
+    if cause.starts_with("The `return` expression None") {
+        return "this function can reach its end without a `return`".into();
+    }
+    let is_handle = |word: &&str| word.strip_prefix('[').is_some_and(|rest| rest.contains(']'));
+    cause.split(' ').filter(|word| !is_handle(word)).collect::<Vec<_>>().join(" ")
 }
 
 /// The words of a value of a type that has been checked.

@@ -25,15 +25,17 @@ impl Node {
 
 impl Game<'_> {
     /// The number or the truth that a hook gives for a node.
+    #[inline(never)]
     pub fn call_on(&self, hook: &Hook, node: u32) -> u32 {
         self.run_hook(hook, [node, 0, 0, 0], Facts::default())[0]
     }
 
     #[inline]
     pub fn is_allowed(&self, role: Role, kind: u32, node: u32) -> bool {
-        self.rules.own.hook(role, kind).is_none_or(|hook| self.call_on(hook, node) != 0)
+        self.rules.hook(role, kind).is_none_or(|hook| self.call_on(hook, node) != 0)
     }
 
+    #[inline(never)]
     pub fn changed_by_hook(&mut self, hook: &Hook, node: u32, before: Node) -> Node {
         let facts = self.run_hook(hook, [node, 0, 0, 0], self.facts_of(node));
         let mut after = before.with_facts(&facts);
@@ -59,7 +61,7 @@ impl Game<'_> {
 
     /// The present nodes for which a hook of this role holds, if there is such a hook.
     fn nodes_where(&self, role: Role, mut take: impl FnMut(u32, u32)) {
-        if let Some(hook) = self.rules.own.hook(role, 0) {
+        if let Some(hook) = self.rules.hook(role, 0) {
             self.visit(
                 hook,
                 |w| self.present(w),
@@ -68,6 +70,7 @@ impl Game<'_> {
         }
     }
 
+    #[inline(never)]
     pub fn any_node_loses(&self) -> bool {
         let mut any = 0;
         self.nodes_where(Role::Loses, |_, nodes| any |= nodes);
@@ -88,6 +91,7 @@ impl Game<'_> {
         sum.clamp(-i64::from(LARGEST_TERM), LARGEST_TERM.into()) * ONE
     }
 
+    #[inline]
     pub fn find_attention(&mut self) {
         if self.rules.hooks.has(Role::NeedsAttention) && self.layout.focus > 0 {
             let mut plane = vec![0; self.layout.words as usize];

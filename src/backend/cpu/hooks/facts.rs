@@ -54,9 +54,10 @@ impl Game<'_> {
         self.fields_mut().fill([0; 32]);
     }
 
+    #[inline]
     pub fn recall_turn(&mut self) {
-        for (once, plane) in [(ONCE_COMPROMISED, COMPROMISED), (ONCE_SEEN, SEEN)] {
-            if self.rules.hooks.recalls_turn {
+        if self.rules.hooks.recalls_turn {
+            for (once, plane) in [(ONCE_COMPROMISED, COMPROMISED), (ONCE_SEEN, SEEN)] {
                 let words = self.lines(self.rules.hooks.scratch_line + once as u32, 1);
                 self.hooked[words].copy_from_slice(self.planes[plane]);
             }

@@ -108,6 +108,7 @@ impl Game<'_> {
     }
 
     /// Writes what the hook gives over `facts`. The first of the `arguments` is its node.
+    #[inline(never)]
     pub fn run_hook(&self, hook: &Hook, arguments: [u32; 4], mut facts: Facts) -> Facts {
         with_values(&hook.program, |values| {
             for &(value, input) in &hook.program.inputs {

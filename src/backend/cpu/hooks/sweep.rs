@@ -34,7 +34,7 @@ impl Game<'_> {
     }
 
     pub fn sweep(&mut self, role: Role) {
-        let Some(hook) = self.rules.own.hook(role, 0) else { return };
+        let Some(hook) = self.rules.hook(role, 0) else { return };
         let (mut fields, mut changes) = (self.fields().to_vec(), Vec::<(u32, Facts)>::new());
         self.visit(
             hook,

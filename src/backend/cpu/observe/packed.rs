@@ -21,7 +21,9 @@ impl Game<'_> {
 
     pub fn observe_packed(&self, body: &mut [u32]) {
         let (body, own) = body.split_at_mut(8 * self.layout.chunks as usize);
-        self.observe_own_rows(own);
+        if !own.is_empty() {
+            self.observe_own_rows(own);
+        }
         self.observe_whole_network(body);
         if self.layout.zoned {
             body.chunks_mut(body.len() / 2).for_each(|row| self.within_zone(cast_slice_mut(row)));

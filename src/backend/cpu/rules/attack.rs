@@ -48,7 +48,7 @@ impl Game<'_> {
 
     #[inline]
     fn takes(&self, rolls: [u32; 4], source: u32, victim: u32, skill: u32) -> bool {
-        if let Some(hook) = self.rules.own.hook(Role::AttackChance, 0) {
+        if let Some(hook) = self.rules.hook(Role::AttackChance, 0) {
             let usual = self.millionths_of(victim, skill);
             let chance =
                 self.run_hook(hook, [victim, source, usual, rolls[3]], Facts::default())[0];

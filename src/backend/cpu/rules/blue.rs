@@ -102,7 +102,7 @@ impl Game<'_> {
 
     fn act_on_node(&mut self, kind: ActionKind, node: u32, effect: &mut ActionEffect) -> Change {
         let before = self.node_state(node);
-        let after = match self.rules.own.hook(Role::Blue, kind as u32) {
+        let after = match self.rules.hook(Role::Blue, kind as u32) {
             Some(hook) => self.changed_by_hook(hook, node, before),
             None => self.changed_by(kind, node, before),
         };

@@ -83,7 +83,7 @@ impl Game<'_> {
     }
 
     fn play_own_red(&mut self, RedAction { kind, victim }: RedAction) {
-        let Some(hook) = self.rules.own.hook(Role::Red, kind as u32) else { return };
+        let Some(hook) = self.rules.hook(Role::Red, kind as u32) else { return };
         let before = self.node_state(victim);
         let after = self.changed_by_hook(hook, victim, before);
         self.update_node_anywhere(victim, before, after);

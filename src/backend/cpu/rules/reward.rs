@@ -5,6 +5,7 @@ use crate::backend::cpu::math::numbers::{fraction, scale};
 use crate::backend::cpu::store::Game;
 use crate::host::words::from_two;
 use crate::scenario::actions::ActionKind::*;
+use crate::scenario::hooks::Role;
 use crate::scenario::record::plane::COMPROMISED;
 use crate::scenario::rules::{ONE, RewardFunction, UNIT};
 
@@ -21,7 +22,7 @@ fn when(condition: bool, amount: i64) -> i64 {
 impl Game<'_> {
     pub fn has_lost(&self) -> bool {
         let score = &self.rules.score;
-        self.any_node_loses()
+        self.rules.hooks.has(Role::Loses) && self.any_node_loses()
             || score.lose_high_value && self.env.high_values_lost > 0
             || score.lose_by_count
                 && self.env.compromised >= self.table(self.graph.losing_counts, self.env.placed)
