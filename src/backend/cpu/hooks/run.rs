@@ -10,12 +10,11 @@ use super::machine::{World, run};
 use crate::backend::cpu::store::Game;
 use crate::host::bits::nodes_in;
 use crate::scenario::hooks::program::{Input, Program, part};
-use crate::scenario::hooks::{Hook, MOST_TURNS};
+use crate::scenario::hooks::{Hook, MOST_TURNS, Role};
 use crate::scenario::record::plane::EDITED;
 
-/// The words whose nodes are run together, and those nodes.
+/// The most words whose nodes are run together.
 const WORDS: usize = 8;
-const NODES: usize = 32 * WORDS;
 
 /// Vectors are loaded faster where they don't cross a line of the cache.
 #[repr(C, align(64))]
@@ -59,14 +58,16 @@ pub struct Answers<'a> {
     pub w: u32,
     pub nodes: u32,
     program: &'a Program,
-    values: &'a [[u32; NODES]],
+    /// Those of this word are every `stride`th.
+    values: &'a [[u32; 32]],
+    stride: usize,
 }
 
 impl Answers<'_> {
     /// `None` for a part of a node that the hook leaves as it was.
     pub fn of(&self, part: usize) -> Option<&[u32; 32]> {
         let value = (*self.program.outputs.get(part)?)?;
-        Some(&self.values[value].as_chunks().0[self.w as usize % WORDS])
+        Some(&self.values[value * self.stride])
     }
 
     /// Those of a hook that gives a number or a truth.
@@ -143,12 +144,26 @@ impl Game<'_> {
 
     /// Runs a hook on a set of present nodes, and passes on what it gave for each word that has any.
     pub fn visit(&self, hook: &Hook, set: impl Fn(u32) -> u32, mut take: impl FnMut(Answers)) {
-        let program = &hook.program;
+        // Few nodes would leave most of a long vector idle.
+        if self.layout.words <= 4 || hook.role == Role::WhenTaken {
+            self.visit_by::<32>(hook, &set, &mut take);
+        } else {
+            self.visit_by::<{ 32 * WORDS }>(hook, &set, &mut take);
+        }
+    }
+
+    fn visit_by<const NODES: usize>(
+        &self,
+        hook: &Hook,
+        set: &dyn Fn(u32) -> u32,
+        take: &mut dyn FnMut(Answers),
+    ) {
+        let (program, stride) = (&hook.program, NODES / 32);
         with_values::<NODES, _>(program, |values| {
             let (mut live, mut faults) = ([0; NODES], None);
-            for first in self.words().step_by(WORDS) {
-                let words = first..self.layout.words.min(first + WORDS as u32);
-                let sets: [u32; WORDS] = from_fn(|at| words.clone().nth(at).map_or(0, &set));
+            for first in self.words().step_by(stride) {
+                let words = first..self.layout.words.min(first + stride as u32);
+                let sets: [u32; WORDS] = from_fn(|at| words.clone().nth(at).map_or(0, set));
                 if sets == [0; WORDS] {
                     continue;
                 }
@@ -183,7 +198,8 @@ impl Game<'_> {
                     .for_each(|(out, set)| *out = truths(set));
                 self.run(hook, values, &live);
                 for (w, nodes) in words.zip(sets).filter(|&(_, nodes)| nodes != 0) {
-                    take(Answers { w, nodes, program, values });
+                    let values = &values.as_flattened().as_chunks().0[(w - first) as usize..];
+                    take(Answers { w, nodes, program, values, stride });
                 }
             }
         });
