@@ -221,11 +221,5 @@ fn play_random_rules(seed: u64, device: Device) {
 #[ignore = "compiles large kernels"]
 fn random_hooks_play_alike_on_every_device() {
     let Some(device) = shader_device() else { return };
-    let seeds = std::env::var("SEEDS")
-        .ok()
-        .map(|it| it.split(',').map(|it| it.parse().unwrap()).collect::<Vec<u64>>());
-    in_parallel(
-        seeds.unwrap_or((0..if in_full() { 44 } else { 2 }).collect()).into_iter(),
-        |seed| play_random_rules(seed, device),
-    );
+    in_parallel(1..if in_full() { 45 } else { 3 }, |seed| play_random_rules(seed, device));
 }
