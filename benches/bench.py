@@ -69,7 +69,7 @@ class Bench:
     def empty_caches(self) -> dict[str, str]:
         """The environment of a process that finds nothing compiled, as a first run does."""
         caches = "TRITON_CACHE_DIR", "CUDA_CACHE_PATH", "__GL_SHADER_DISK_CACHE_PATH"
-        return {name: str(self.folder()) for name in caches}
+        return {name: str(self.folder()) for name in (*caches, "XDG_CACHE_HOME")}
 
     def jax_platform(self) -> dict[str, str]:
         return {"JAX_PLATFORMS": "cpu" if self.device == "cpu" else "cuda"}

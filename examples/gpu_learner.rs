@@ -1,6 +1,6 @@
 //! A policy that is a shader of its own: it reads observations and writes actions on the GPU.
 
-use netsiege::{Batch, Device, wgpu};
+use netsiege::{Api, Batch, Device, wgpu};
 
 /// Makes the first seen node safe, or else scans. The default game has 18 nodes.
 const POLICY: &str = "
@@ -21,8 +21,9 @@ fn main(@builtin(global_invocation_id) env: vec3u) {
 }";
 
 fn main() -> netsiege::Result<()> {
-    let mut batch = Batch::builder().envs(1024).device(Device::Adapter(0)).build()?;
-    let gpu = batch.gpu_buffers().expect("an adapter was asked for");
+    let mut batch =
+        Batch::builder().envs(1024).device(Device::Adapter(0)).api(Api::Wgpu).build()?;
+    let gpu = batch.gpu_buffers().expect("wgpu was asked for");
     let source = format!("const ROW_WORDS = {}u;{POLICY}", gpu.observation_stride / 4);
     let module = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor {
         label: None,

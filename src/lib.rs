@@ -38,6 +38,7 @@ mod share;
 pub use assess::{
     Allow, Assessment, Baseline, Host, Link, PlannedChange, Progress, Question, Risk, Route,
 };
+pub use backend::Api;
 pub use backend::gpu::{Device, GpuBuffers, GpuShard};
 pub use batch::{
     ActionCounts, Agent, AutoReset, Batch, Builder, Defender, Episode, Evaluation, Frame, GameSpec,
@@ -68,8 +69,8 @@ pub const STREAM_VERSION: u32 = 1;
 /// What the Python binding needs beyond the public interface. It may change at any time.
 #[doc(hidden)]
 pub mod binding {
-    #[cfg(target_os = "linux")]
-    pub use crate::backend::gpu::{Exported, Imported, device::adapter_of_cuda};
+    pub use crate::backend::gpu::device::by_cuda::nvrtc::look_for_nvrtc_in;
+    pub use crate::backend::gpu::{CudaMemory, LentKernel};
     pub use crate::batch::{Actions, Array, Description, PureGame, Until};
     pub use crate::cli::{game_options, typed_options};
     pub use crate::dataset::{Existing, Folder, Game, ListedEpisode, parts_of};

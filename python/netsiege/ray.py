@@ -28,7 +28,7 @@ sys.exit(main())
 def _record_part(arguments: list[str]) -> None:
     command = [sys.executable, "-c", _COMMAND, "record", *arguments]
     if ray.get_gpu_ids() and not any(word.startswith("--device") for word in arguments):
-        command += ["--device", str(_core.adapter_of_cuda(0))]
+        command += ["--device", "cuda:0"]
     pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, text=True, **pipes) as child:
         assert child.stderr is not None

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use netsiege::{Assessment, GameSpec, Question};
 use pyo3::prelude::*;
 
-use crate::batch::devices;
 use crate::game::Game;
 use crate::json;
 use crate::policy::Chosen;
@@ -45,7 +44,8 @@ pub fn assess(py: Python, game: &Game, asked: Asked, report: Py<PyAny>) -> PyRes
         let (out, csv) = (asked.out.as_deref(), asked.csv.as_deref());
         Assessment::check_outputs(out, csv, &[game.0.files(), asked.inputs].concat())?;
         let progress = &mut |done: u64, most: u64| callbacks.report(1000 * done / most.max(1));
-        let found = question.assess(&game.0, &devices(&asked.device)?, progress)?;
+        let found =
+            question.assess(&game.0, &netsiege::Device::parse_list(&asked.device)?, progress)?;
         found.save(out, csv).map(|()| json(&found))
     })
 }

@@ -6,6 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::arrays::{Rows, frame_rows, observation_rows};
+use crate::cuda::Cuda;
 use crate::description::{Described, described};
 use crate::game::Game;
 use crate::policy::{Chosen, Policy};
@@ -19,20 +20,10 @@ struct Running {
     envs: usize,
     first_env: Option<usize>,
     device: String,
+    api: String,
     autoreset: String,
     reward_terms: bool,
     max_episode_steps: u32,
-}
-
-pub fn devices(text: &str) -> netsiege::Result<Vec<Device>> {
-    #[cfg(target_os = "linux")]
-    if let Some(ordinal) = text
-        .strip_prefix("cuda")
-        .and_then(|rest| rest.strip_prefix(':').unwrap_or("0").parse().ok())
-    {
-        return Ok(vec![Device::Adapter(netsiege::binding::adapter_of_cuda(ordinal)?)]);
-    }
-    Device::parse_list(text)
 }
 
 #[pyclass(frozen, module = "netsiege._core")]
@@ -41,16 +32,17 @@ pub struct Batch(pub(crate) Handle<netsiege::Batch>);
 #[pymethods]
 impl Batch {
     #[new]
-    fn new(py: Python, game: &Game, running: Running, exportable: bool) -> PyResult<Self> {
+    fn new(py: Python, game: &Game, running: Running) -> PyResult<Self> {
         let build = || {
+            let api = running.api.parse()?;
             let builder = netsiege::Batch::builder()
                 .game(game.0.clone())
                 .envs(running.envs)
-                .devices(devices(&running.device)?)
+                .devices(Device::parse_list_for(&running.device, api)?)
+                .api(api)
                 .autoreset(running.autoreset.parse()?)
                 .reward_terms(running.reward_terms)
-                .max_episode_steps(running.max_episode_steps)
-                .exportable(exportable);
+                .max_episode_steps(running.max_episode_steps);
             running.first_env.into_iter().fold(builder, Builder::first_env).build()
         };
         Ok(Self(Handle::new(py.detach(build).map_err(raised)?)))
@@ -249,35 +241,34 @@ impl Batch {
         self.0.with(py, netsiege::Batch::reset_ended)
     }
 
-    #[cfg(target_os = "linux")]
-    fn share_rollout(
-        &self,
-        py: Python,
-        policy: &Policy,
-        steps: usize,
-    ) -> PyResult<crate::cuda::Cuda> {
-        self.0.with(py, |batch| crate::cuda::Cuda::new(batch.export_rollout(&policy.0, steps)?))
+    fn share_rollout(&self, py: Python, policy: &Policy, steps: usize) -> PyResult<Cuda> {
+        self.0.with(py, |batch| batch.cuda_rollout(&policy.0, steps).map(Cuda))
     }
 
-    #[cfg(target_os = "linux")]
-    fn roll_out_after(
+    #[allow(unsafe_code)]
+    fn roll_out_on(
         &self,
         py: Python,
         policy: &Policy,
         shared_weights: bool,
-        value: u64,
+        stream: usize,
     ) -> PyResult<()> {
-        self.0.with(py, |batch| batch.roll_out_after(&policy.0, shared_weights, value))
+        // SAFETY: the package passes only streams that a framework gave it.
+        self.0.with(py, |batch| unsafe { batch.roll_out_on(&policy.0, shared_weights, stream) })
     }
 
-    #[cfg(target_os = "linux")]
-    fn cuda(&self, py: Python) -> PyResult<crate::cuda::Cuda> {
-        self.0.with(py, |batch| crate::cuda::Cuda::new(batch.export(0..batch.envs())?))
+    fn cuda(&self, py: Python) -> PyResult<Cuda> {
+        self.0.with(py, |batch| batch.cuda_memory().map(Cuda))
     }
 
-    #[cfg(target_os = "linux")]
-    fn step_after(&self, py: Python, value: u64) -> PyResult<()> {
-        self.0.with(py, |batch| batch.step_after(value))
+    fn prepare_step(&self, py: Python) -> PyResult<()> {
+        self.0.with(py, netsiege::Batch::prepare_step)
+    }
+
+    #[allow(unsafe_code)]
+    fn step_on(&self, py: Python, stream: usize) -> PyResult<()> {
+        // SAFETY: as above.
+        self.0.with(py, |batch| unsafe { batch.step_on(stream) })
     }
 
     fn close(&self, py: Python) {

@@ -70,8 +70,7 @@ impl Client {
     }
 
     fn cuda(&self, py: Python) -> PyResult<Cuda> {
-        let absent = || netsiege::Error::NoDevice("the server is not on one NVIDIA GPU".into());
-        self.0.with(py, |client| Cuda::new(client.take_exported().ok_or_else(absent)?))
+        self.0.with(py, |client| client.cuda_memory().map(Cuda))
     }
 
     fn close(&self, py: Python) {

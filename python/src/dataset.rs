@@ -9,7 +9,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::batch::{Batch, devices};
+use crate::batch::Batch;
 use crate::{Handle, raised};
 
 /// One folder of shards. A dataset in parts has several.
@@ -76,12 +76,14 @@ impl Part {
     }
 
     fn shards(&self, py: Python, first: usize, end: usize) -> PyResult<Pieces> {
-        let pieces = py.detach(|| self.reader.shards(first..end, devices(&self.device)?));
+        let pieces = py
+            .detach(|| self.reader.shards(first..end, netsiege::Device::parse_list(&self.device)?));
         Ok(Pieces(Handle::new(pieces.map_err(raised)?)))
     }
 
     fn pieces_with(&self, py: Python, name: &str) -> PyResult<Pieces> {
-        let pieces = py.detach(|| self.reader.pieces_with(name, devices(&self.device)?));
+        let pieces = py
+            .detach(|| self.reader.pieces_with(name, netsiege::Device::parse_list(&self.device)?));
         Ok(Pieces(Handle::new(pieces.map_err(raised)?)))
     }
 

@@ -6,7 +6,6 @@ mod assess;
 mod batch;
 #[cfg(target_os = "linux")]
 mod client;
-#[cfg(target_os = "linux")]
 mod cuda;
 mod dataset;
 mod description;
@@ -90,14 +89,12 @@ fn main(py: Python, args: Vec<std::ffi::OsString>) -> u8 {
     py.detach(|| netsiege::cli::main(args))
 }
 
-#[cfg(target_os = "linux")]
-#[pyfunction]
-fn adapter_of_cuda(py: Python, ordinal: usize) -> PyResult<usize> {
-    py.detach(|| netsiege::binding::adapter_of_cuda(ordinal)).map_err(raised)
-}
-
 #[pymodule]
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
+    let packages = module.py().import("sys")?.getattr("path")?.try_iter()?;
+    netsiege::binding::look_for_nvrtc_in(
+        packages.filter_map(|one| one.ok()?.extract().ok()).collect(),
+    );
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("DeviceError", module.py().get_type::<DeviceError>())?;
     let blue = ActionKind::ALL.iter().map(|&kind| (kind.name(), kind as u32));
@@ -121,11 +118,8 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(game::typed_options, module)?)?;
     module.add_class::<game::Game>()?;
     #[cfg(target_os = "linux")]
-    {
-        module.add_function(wrap_pyfunction!(adapter_of_cuda, module)?)?;
-        module.add_class::<client::Client>()?;
-        module.add_class::<cuda::Cuda>()?;
-    }
+    module.add_class::<client::Client>()?;
+    module.add_class::<cuda::Cuda>()?;
     module.add_function(wrap_pyfunction!(record::record, module)?)?;
     module.add_function(wrap_pyfunction!(record::view, module)?)?;
     module.add_function(wrap_pyfunction!(assess::assess, module)?)?;

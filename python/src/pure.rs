@@ -8,7 +8,6 @@ use std::sync::{PoisonError, RwLock};
 use netsiege::binding::PureGame;
 use pyo3::prelude::*;
 
-use crate::batch::devices;
 use crate::description::{Described, described};
 use crate::game::Game;
 use crate::raised;
@@ -36,7 +35,9 @@ fn open_pure<'py>(
     let open = || {
         let builder = netsiege::Batch::builder()
             .game(game.0.clone())
-            .devices(devices(&card.map_or("cpu".into(), |card| format!("cuda:{card}")))?)
+            .device(
+                card.map_or(netsiege::Device::Cpu, |card| netsiege::Device::Cuda(card as usize)),
+            )
             .max_episode_steps(max_episode_steps)
             .reward_terms(reward_terms);
         let game: &PureGame = Box::leak(PureGame::new(builder)?.into());

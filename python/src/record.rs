@@ -9,7 +9,7 @@ use netsiege::{Device, Error, Side};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 
-use crate::batch::{Batch, devices};
+use crate::batch::Batch;
 use crate::policy::Chosen;
 use crate::raised;
 
@@ -28,10 +28,15 @@ pub struct Playing {
     side: String,
     seed: u64,
     device: String,
+    api: String,
     report: Py<PyAny>,
 }
 
 impl Playing {
+    fn devices(&self) -> netsiege::Result<Vec<Device>> {
+        Device::parse_list_for(&self.device, self.api.parse()?)
+    }
+
     fn game(&self, py: Python, batch: &Batch) -> PyResult<Game> {
         let side = match self.side.as_str() {
             "blue" => Side::Blue,
@@ -139,7 +144,9 @@ pub fn record(
     (recipe.keep, recipe.state, recipe.shard_bytes) = (keep, stored.state, stored.shard_bytes);
     recipe.terminate_on_win = stored.terminate_on_win;
     with_callbacks(py, &playing, |caller, report| {
-        let build = |builder: netsiege::Builder| builder.devices(devices(&playing.device)?).build();
+        let build = |builder: netsiege::Builder| {
+            builder.devices(playing.devices()?).api(playing.api.parse()?).build()
+        };
         Recorder::begin(folder, game, &build)?.run(caller, &mut |done| report(done)).map(drop)
     })
 }
@@ -158,9 +165,10 @@ pub fn view(
 ) -> PyResult<Option<String>> {
     let game = playing.game(py, batch)?;
     // A function meets the opponent in its own environment, so the copy's must choose alike.
-    let own_device = devices(&playing.device).map_err(raised)?.first().copied();
+    let own_device = playing.devices().map_err(raised)?.first().copied();
     let device = own_device.filter(|_| playing.step.is_some() && game.has_neural_player());
-    let shown = Shown { env, episode, most_steps, device: device.unwrap_or(Device::Cpu) };
+    let api = playing.api.parse().map_err(raised)?;
+    let shown = Shown { env, episode, most_steps, device: device.unwrap_or(Device::Cpu), api };
     with_callbacks(py, &playing, |caller, report| {
         let viewed = view_game(&game, caller, shown, &out, &mut |_, steps| report(steps as u64))?;
         Ok(viewed.too_large)

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::api::Api;
 use super::columns::StepRows;
 use crate::Result;
 use crate::neural::NeuralPolicy;
@@ -60,6 +61,11 @@ pub(crate) struct Delivery<'a> {
 
 pub(crate) trait Backend: Any + Send + Sync {
     fn name(&self) -> &str;
+
+    /// How its GPU is driven, or the first of them. The CPU twin has none.
+    fn api(&self) -> Option<Api> {
+        None
+    }
 
     /// Starts the kernel `times` times on every environment. It may return before they are done.
     fn launch(&mut self, launch: Launch, times: u32) -> Result<()>;
@@ -137,8 +143,29 @@ pub(crate) trait Backend: Any + Send + Sync {
         Ok(1)
     }
 
+    /// Starts to copy rows straight into shared memory, or returns false if it can't.
+    #[cfg(target_os = "linux")]
+    fn deliver(&mut self, _: &[Delivery]) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// The seconds that each of `times` launches takes, if it has a clock of its own to say.
+    fn time(&mut self, _: Launch, _times: u32) -> Result<Option<f64>> {
+        Ok(None)
+    }
+
+    /// The bytes a second that a kernel can write, if it is one GPU.
+    fn write_bandwidth(&self) -> Result<Option<f64>> {
+        Ok(None)
+    }
+
+    /// Its address on the PCI bus, if it is one GPU. A driver that doesn't say gives an empty one.
+    fn pci_address(&self) -> Option<&str> {
+        None
+    }
+
     /// The processor's cores that lie nearest to the device, or none if any will do.
     fn nearest_cores(&self) -> Vec<usize> {
-        Vec::new()
+        self.pci_address().map(crate::host::topology::cores_near).unwrap_or_default()
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::columns::append;
-use crate::backend::{Backend, Block, Rows, StepRows};
+use crate::backend::{Api, Backend, Block, Rows, StepRows};
 use crate::host::topology;
 use crate::neural::NeuralPolicy;
 use crate::scenario::Scenario;
@@ -110,6 +110,10 @@ fn within(part: &Range<usize>, envs: &Range<usize>) -> Option<Range<usize>> {
 impl Backend for Split {
     fn name(&self) -> &str {
         &self.name
+    }
+
+    fn api(&self) -> Option<Api> {
+        self.parts.iter().find_map(|part| part.backend.api())
     }
 
     fn launch(&mut self, launch: Launch, times: u32) -> Result<()> {

@@ -4,39 +4,26 @@
 use std::path::PathBuf;
 
 use super::cpu::Cpu;
-use super::gpu::{Compiled, Gpu, Store, Tuning};
+use super::gpu::device::Context;
+use super::gpu::{Compiled, Gpu, Store};
 use super::{Backend, Rows};
-use crate::host::input::choice;
 use crate::scenario::launch::{Launch, autoreset, job, policy};
 use crate::scenario::record::Record;
 use crate::scenario::rules::CERTAIN;
 use crate::{Error, Result};
 
-/// The environment variable that picks the plain kernel on any driver.
-const SWITCH: &str = "NETSIEGE_KERNEL";
 const AGREES: &str = "agrees";
 pub(crate) const STEPS: u32 = 40;
 /// The trial has as many environments as fit these bytes, within this range.
 const BYTES: u64 = 1 << 20;
 const ENVS: [u64; 2] = [2, 70];
 
-impl Tuning {
-    /// Applies the user's choice of kernel, and has it tried before it is used where we have not.
-    pub(crate) fn with_trial(self) -> Result<Self> {
-        let name = std::env::var(SWITCH).ok().filter(|name| !name.is_empty());
-        let plain =
-            choice(SWITCH, name.as_deref().unwrap_or("auto"), [("auto", false), ("plain", true)])?;
-        // A variant is forced only by tests, which make their own comparisons.
-        Ok(Self { plain, trial: self.variant.is_none().then_some(refuse_unless_it_agrees), ..self })
-    }
-}
-
 /// Another version, driver or kernel has another file.
-fn verdict_file(store: &Store, kernel: &Compiled) -> Option<PathBuf> {
+fn verdict_file<C: Context>(store: &Store<C>, kernel: &Compiled<C>) -> Option<PathBuf> {
     let about = format!(
         "{} {:?} {:?} {}",
         env!("CARGO_PKG_VERSION"),
-        store.context.adapter.get_info(),
+        store.context.about(),
         store.variant,
         kernel.identity
     );
@@ -44,7 +31,10 @@ fn verdict_file(store: &Store, kernel: &Compiled) -> Option<PathBuf> {
     Some(dirs::cache_dir()?.join("netsiege/trials").join(name))
 }
 
-fn refuse_unless_it_agrees(store: &Store, kernel: &Compiled) -> Result<()> {
+pub(super) fn refuse_unless_it_agrees<C: Context>(
+    store: &Store<C>,
+    kernel: &Compiled<C>,
+) -> Result<()> {
     let remembered =
         verdict_file(store, kernel).and_then(|file| std::fs::read_to_string(file).ok());
     let difference = match remembered {
@@ -54,17 +44,24 @@ fn refuse_unless_it_agrees(store: &Store, kernel: &Compiled) -> Result<()> {
     difference.map_or(Ok(()), |difference| Err(refusal(store, &difference)))
 }
 
-pub(crate) fn refusal(store: &Store, difference: &str) -> Error {
-    let slower_kernel = if store.variant.plain { "" } else { "NETSIEGE_KERNEL=plain, or " };
+pub(crate) fn refusal(store: &Store<impl Context>, difference: &str) -> Error {
+    let slower_kernel = match store.context.about().api {
+        super::Api::Cuda => "--api wgpu, or ",
+        _ if store.variant.plain => "",
+        _ => "NETSIEGE_KERNEL=plain, or ",
+    };
     Error::Device(format!(
         "{} does not play this game as the CPU twin does ({difference}), so it is refused. Use \
          {slower_kernel}--device cpu. `netsiege check --device gpu` tries again, and prints what a bug report needs",
-        store.context.name
+        store.context.about().name
     ))
 }
 
 /// Plays the trial, remembers its verdict, and returns the first difference.
-pub(crate) fn try_afresh(store: &Store, kernel: &Compiled) -> Result<Option<String>> {
+pub(crate) fn try_afresh<C: Context>(
+    store: &Store<C>,
+    kernel: &Compiled<C>,
+) -> Result<Option<String>> {
     let envs = (BYTES / store.scenario.layout.bytes_an_env()).clamp(ENVS[0], ENVS[1]) as usize;
     let mut twin = Cpu::new(store.scenario.clone(), 0, envs)?;
     let difference =
@@ -80,7 +77,12 @@ pub(crate) fn try_afresh(store: &Store, kernel: &Compiled) -> Result<Option<Stri
     Ok(difference)
 }
 
-fn compare(gpu: &mut Gpu, twin: &mut Cpu, envs: usize, defenders: bool) -> Result<Option<String>> {
+fn compare(
+    gpu: &mut Gpu<impl Context>,
+    twin: &mut Cpu,
+    envs: usize,
+    defenders: bool,
+) -> Result<Option<String>> {
     use policy::*;
     let (scenario, all) = (gpu.store().scenario.clone(), 0..envs);
     let policies: &[u32] = if defenders {
@@ -134,19 +136,23 @@ fn compare(gpu: &mut Gpu, twin: &mut Cpu, envs: usize, defenders: bool) -> Resul
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::backend::gpu::device::find;
+    use crate::backend::gpu::Tuning;
+    use crate::backend::gpu::device::by_wgpu::Wgpu;
+    use crate::backend::gpu::device::{Adapter, Watch, find};
     use crate::scenario::record::header_mut;
-    use crate::{Batch, Device, GameMode};
+    use crate::{Api, Batch, Device, GameMode};
 
-    fn on_software(envs: usize) -> Option<Gpu> {
-        let found = find(Device::Software);
+    fn on_software(envs: usize) -> Option<Gpu<Wgpu>> {
+        let found = find(Device::Software, Api::Wgpu);
         assert!(
             found.is_ok() || std::env::var_os("NETSIEGE_REQUIRE_SHADERS").is_none(),
             "{found:?}"
         );
         let adapter = found.ok()??;
+        let Adapter::Wgpu(software) = &adapter else { unreachable!() };
+        let context = Wgpu::open(software, Watch::new(adapter.about())).unwrap();
         let scenario = Batch::builder().lower().unwrap().scenario;
-        Some(Gpu::new(adapter, scenario, 0, envs, Tuning::default()).unwrap())
+        Some(Gpu::new(context, scenario, (0, envs), Tuning::default(), None).unwrap())
     }
 
     #[test]

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::players::check_built_in;
 use super::warnings::{counted, nothing_to_lose, unplayed_networks};
 use super::{Agent, AutoReset, Batch, GameSpec, Plan, Pool, Red, Source, Zones};
-use crate::backend::Backend;
-use crate::backend::gpu::{self, Device, Gpu, Tuning};
+use crate::backend::gpu::{self, Device, Tuning};
 use crate::backend::split::Split;
+use crate::backend::{self, Api};
 use crate::game::{GameMode, RuleSet};
 use crate::kernel::Variant;
 use crate::network::Network;
@@ -29,6 +29,7 @@ pub struct Builder {
     envs: usize,
     first_env: Option<usize>,
     devices: Vec<Device>,
+    api: Api,
     stall: Option<StallLimits>,
     autoreset: AutoReset,
     max_episode_steps: u32,
@@ -175,6 +176,7 @@ impl Builder {
             envs: 1,
             first_env: None,
             devices: Vec::new(),
+            api: Api::Auto,
             stall: None,
             autoreset: AutoReset::default(),
             max_episode_steps: 0,
@@ -214,6 +216,12 @@ impl Builder {
         self
     }
 
+    /// How a GPU is driven. [`Batch::gpu_buffers`] needs [`Api::Wgpu`].
+    pub fn api(mut self, api: Api) -> Self {
+        self.api = api;
+        self
+    }
+
     /// When a device that keeps the batch waiting is reported, or given up. The default is
     /// [`StallLimits::from_env`].
     pub fn stall_limits(mut self, limits: StallLimits) -> Self {
@@ -221,7 +229,14 @@ impl Builder {
         self
     }
 
-    /// Asks for buffers that CUDA can import.
+    /// Asks for a kernel that suits about so many environments whose rows a caller brings.
+    #[doc(hidden)]
+    pub fn lends_rows(mut self, envs: usize) -> Self {
+        self.tuning.lent_envs = Some(envs);
+        self
+    }
+
+    /// Asks for buffers that CUDA can import in another process.
     #[doc(hidden)]
     pub fn exportable(mut self, on: bool) -> Self {
         self.tuning.exportable = on;
@@ -348,13 +363,11 @@ impl Builder {
         }
         let first_env = self.first_env.unwrap_or(0);
         let stall = self.stall.map_or_else(StallLimits::from_env, Ok)?;
-        let open = |rank: usize, first: usize, envs| -> Result<Box<dyn Backend>> {
-            let (scenario, first) = (game.scenario.clone(), first_env.wrapping_add(first) as u32);
-            let tuning = Tuning { stall, rank, ..self.tuning }.with_trial()?;
-            Ok(match gpu::device::find(self.devices.get(rank).copied().unwrap_or_default())? {
-                Some(adapter) => Box::new(Gpu::new(adapter, scenario, first, envs, tuning)?),
-                None => Box::new(crate::backend::cpu::Cpu::new(scenario, first, envs)?),
-            })
+        let open = |rank: usize, first: usize, envs: usize| {
+            let adapter =
+                gpu::device::find(self.devices.get(rank).copied().unwrap_or_default(), self.api)?;
+            let run = (first_env.wrapping_add(first) as u32, envs);
+            backend::open(adapter, game.scenario.clone(), run, self.tuning, (stall, rank))
         };
         let backend = match self.devices.len().min(self.envs) {
             0 | 1 => open(0, 0, self.envs)?,

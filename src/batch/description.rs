@@ -14,6 +14,7 @@ use crate::scenario::rules::NONE;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Description {
     pub(crate) device: String,
+    pub(crate) api: Option<crate::Api>,
     pub(crate) envs: usize,
     pub(crate) nodes: usize,
     pub(crate) slots: usize,
@@ -74,6 +75,7 @@ impl Batch {
             red.as_ref().filter(|_| plan.side == Side::Red).map(|red| red.observation.clone());
         Description {
             device: self.device_name().to_owned(),
+            api: self.api(),
             envs: self.envs,
             nodes: plan.nodes,
             slots: plan.slots,

@@ -20,7 +20,6 @@ mod recording;
 mod rollout;
 mod seeds;
 mod set_state;
-#[cfg(target_os = "linux")]
 mod sharing;
 mod shorthands;
 mod snapshot;
@@ -57,7 +56,7 @@ pub(crate) use tracker::{Case, Ending, Fix, Tracker, Trail};
 
 use self::builder::Lowered;
 use crate::backend::gpu::GpuBuffers;
-use crate::backend::{Backend, Rows};
+use crate::backend::{Api, Backend, Rows};
 use crate::game::GameMode;
 use crate::host::topology;
 use crate::network::Network;
@@ -207,9 +206,14 @@ impl Batch {
         self.backend.as_ref().map_or("", |backend| backend.name())
     }
 
-    /// The device and its buffers, or `None` on the CPU.
+    /// How the batch's GPU is driven, which is never [`Api::Auto`], or `None` on the CPU.
+    pub fn api(&self) -> Option<Api> {
+        self.backend.as_ref()?.api()
+    }
+
+    /// The device and its buffers, or `None` unless the batch is on one GPU through [`Api::Wgpu`].
     pub fn gpu_buffers(&mut self) -> Option<GpuBuffers> {
-        Some(self.backend().ok()?.as_gpu()?.buffers())
+        self.backend().ok()?.wgpu_buffers()
     }
 
     /// Keeps the calling thread on the NUMA node nearest to the batch's GPU, where there is one.
@@ -288,7 +292,11 @@ impl Batch {
     /// and Python may have written to them.
     #[doc(hidden)]
     pub fn refresh_observations(&mut self) -> Result<()> {
-        if self.backend()?.as_gpu().is_some() { Ok(()) } else { self.launch(job::OBSERVE, None) }
+        if self.backend()?.pci_address().is_some() {
+            Ok(())
+        } else {
+            self.launch(job::OBSERVE, None)
+        }
     }
 
     /// Refuses to go on after a fault that a launch has reported.

@@ -3,6 +3,7 @@
 use super::{Agent, AutoReset, Batch, Builder, Description};
 use crate::backend::Rows;
 use crate::backend::cpu::Task;
+use crate::backend::gpu::LentKernel;
 use crate::scenario::launch::{Launch, job, reseed};
 use crate::scenario::players::Side;
 use crate::{Error, Result};
@@ -56,6 +57,12 @@ impl PureGame {
             true => Launch { reseed: reseed::FROM_RECORD, ..self.batch.launch_of(job::RESET) },
             false => self.batch.launch_of(job::STEP),
         }
+    }
+
+    /// The reset or the step of so many environments, on the game's card.
+    pub fn cuda_kernel(&mut self, resets: bool, envs: usize) -> Result<LentKernel> {
+        let launch = self.launch(resets);
+        self.batch.backend()?.on_cuda()?.lent_kernel(launch, envs)
     }
 
     /// Resets or steps on the twin. Each slice has a row of [`Self::words`] for every environment.

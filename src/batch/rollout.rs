@@ -34,7 +34,7 @@ impl Rollout {
         self.rows_of_steps.len() - 1
     }
 
-    /// The rows of each region that [`Batch::export_rollout`] has, by its name, without padding.
+    /// The rows of each region that [`Batch::cuda_rollout`] has, by its name, without padding.
     #[doc(hidden)]
     pub fn regions(&self) -> [(String, Vec<u32>); Column::ALL.len()] {
         Column::ALL.map(|column| {

@@ -146,13 +146,13 @@ pub fn run(args: Args) -> Result<()> {
     let devices = args.device.devices()?;
     let adapters = devices
         .iter()
-        .map(|&device| crate::backend::gpu::device::find(device))
+        .map(|&device| crate::backend::gpu::device::find(device, args.device.api()))
         .collect::<Result<Vec<_>>>()?;
-    let on_gpu =
-        adapters.iter().flatten().any(|adapter| !crate::backend::gpu::device::is_software(adapter));
+    let on_gpu = adapters.iter().flatten().any(|adapter| !adapter.is_software());
     let builder = Batch::builder()
         .game(GameSpec { overrides: None, rules: None, ..game.clone() })
         .devices(devices)
+        .api(args.device.api())
         .stall_limits(args.device.stall_limits()?)
         .agent(&args.policy);
     let builder =

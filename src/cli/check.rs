@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use indicatif::{HumanBytes, HumanCount};
 use serde_json::json;
 
-use super::check_device::Trial;
+use super::check_device::{Choice, Trial};
 use super::game_args::{GameArgs, describe, largest};
 use super::{output, reading};
 use crate::{AutoReset, Batch, Device, Network, Result};
@@ -20,6 +20,8 @@ pub struct Args {
     /// software or an adapter's index
     #[arg(long)]
     device: Option<Device>,
+    #[command(flatten)]
+    api: super::device_args::ApiArg,
     /// Write the whole game as YAML, or as JSON if the name ends in .json, for --config
     #[arg(long, value_name = "FILE")]
     save_config: Option<PathBuf>,
@@ -39,7 +41,9 @@ pub fn run(args: Args) -> Result<()> {
         crate::host::output::check(path, &spec.files())?;
         spec.save(path)?;
     }
-    let trial = args.device.map(|device| Trial::play(&builder, device)).transpose()?;
+    let trial =
+        args.device.map(|device| Trial::play(&builder, device, args.api.api)).transpose()?;
+    let choice = Choice::of(args.device.unwrap_or_default(), args.api.api)?;
     let with_finals = builder.autoreset(AutoReset::SameStep).plan()?.bytes_per_env;
     let (nodes, edges) = largest(networks);
     let components = networks.iter().map(Network::component_count).max().unwrap_or(0);
@@ -68,6 +72,7 @@ pub fn run(args: Args) -> Result<()> {
             "drawn_once": plan.drawn_once,
             "quirks": quirks,
             "warnings": plan.warnings,
+            "runs_on": choice,
             "trial": trial,
         });
         output::json(&reading::with_json(object, &networks[0]))?;
@@ -133,6 +138,7 @@ pub fn run(args: Args) -> Result<()> {
         Some(actions) => ("red", format!("{red}, with {} actions", HumanCount(actions as u64))),
         None => ("red", red.to_string()),
     }))?;
+    output::fields([choice.field()])?;
     for (heading, lines) in [
         ("YT's quirks that affect this game (--rules corrected has none):", quirks),
         ("Warnings:", plan.warnings),

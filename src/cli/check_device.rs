@@ -1,11 +1,40 @@
-//! `netsiege check --device`: tries a device against the CPU twin.
+//! What `netsiege check` says of devices: which would play, and how one does against the CPU twin.
 
 use serde::Serialize;
 
 use super::output;
-use crate::backend::gpu::{Gpu, Tuning, device};
+use crate::backend::gpu::device::{self, Context, Watch, opened};
+use crate::backend::gpu::{Compiled, Gpu, Tuning};
 use crate::backend::trial;
-use crate::{Builder, Device, Error, Result};
+use crate::{Api, Builder, Device, Error, Result};
+
+/// Where a batch would run.
+#[derive(Serialize)]
+pub struct Choice {
+    device: String,
+    api: Option<Api>,
+    reason: String,
+}
+
+impl Choice {
+    pub fn of(device: Device, api: Api) -> Result<Self> {
+        Ok(match device::find(device, api)? {
+            Some(adapter) => {
+                let about = adapter.about();
+                Self { device: about.name, api: Some(about.api), reason: adapter.reason(api)? }
+            }
+            None => {
+                let reason = "no hardware GPU was found; --device gpu says what is missing".into();
+                Self { device: "the CPU twin".into(), api: None, reason }
+            }
+        })
+    }
+
+    pub fn field(&self) -> (&'static str, String) {
+        let through = self.api.map(|api| format!(", through {api}")).unwrap_or_default();
+        ("runs on", format!("{}{through}, as {}", self.device, self.reason))
+    }
+}
 
 /// What a bug report needs.
 #[derive(Serialize)]
@@ -15,8 +44,8 @@ pub struct Trial {
     adapter: String,
     backend: String,
     driver: String,
-    vendor_id: u32,
-    device_id: u32,
+    vendor_id: Option<u32>,
+    device_id: Option<u32>,
     tested_driver: bool,
     kernel: &'static str,
     lanes: u32,
@@ -28,34 +57,38 @@ pub struct Trial {
 
 impl Trial {
     /// Plays the game with and without the built-in defenders, since each has a kernel of its own.
-    pub fn play(builder: &Builder, on: Device) -> Result<Self> {
-        let adapter =
-            device::find(if on == Device::Auto { Device::Gpu } else { on })?.ok_or_else(|| {
-                Error::input("--device", "the CPU twin is what a device is tried against")
-            })?;
-        let about = adapter.get_info();
-        let gpu =
-            Gpu::new(adapter, builder.lower()?.scenario, 0, 1, Tuning::default().with_trial()?)?;
-        let mut difference = None;
+    pub fn play(builder: &Builder, on: Device, api: Api) -> Result<Self> {
+        let adapter = device::find(if on == Device::Auto { Device::Gpu } else { on }, api)?;
+        let adapter = adapter.ok_or_else(|| {
+            Error::input("--device", "the CPU twin is what a device is tried against")
+        })?;
+        opened!(&adapter, Watch::new(adapter.about()), false, |context| Self::play_on(
+            builder, context
+        ))
+    }
+
+    fn play_on(builder: &Builder, context: impl Context) -> Result<Self> {
+        let about = context.about().clone();
+        let gpu = Gpu::new(context, builder.lower()?.scenario, (0, 1), Tuning::default(), None)?;
+        let (store, mut difference) = (gpu.store(), None);
         for defenders in [false, true] {
-            difference = difference.or(trial::try_afresh(gpu.store(), &gpu.compile(defenders)?)?);
+            difference =
+                difference.or(trial::try_afresh(store, &Compiled::new(store, defenders)?)?);
         }
         let system = sysinfo::System::long_os_version().unwrap_or_default();
         Ok(Self {
             netsiege: env!("CARGO_PKG_VERSION"),
             system: format!("{system}, {}", std::env::consts::ARCH),
             adapter: about.name,
-            backend: format!("{:?}", about.backend),
-            driver: format!("{} {}", about.driver, about.driver_info),
-            vendor_id: about.vendor,
-            device_id: about.device,
-            tested_driver: device::trust::is_tested(&gpu.store().context.adapter.get_info()),
-            kernel: if gpu.store().variant.plain { "plain" } else { "tuned" },
-            lanes: gpu.store().variant.team,
+            backend: about.backend,
+            driver: about.version,
+            vendor_id: about.ids.map(|[vendor, _]| vendor),
+            device_id: about.ids.map(|[_, device]| device),
+            tested_driver: about.is_tested,
+            kernel: if store.variant.plain { "plain" } else { "tuned" },
+            lanes: store.variant.team,
             agrees: difference.is_none(),
-            refusal: difference
-                .as_deref()
-                .map(|difference| trial::refusal(gpu.store(), difference)),
+            refusal: difference.as_deref().map(|difference| trial::refusal(store, difference)),
             difference,
         })
     }
@@ -68,7 +101,12 @@ impl Trial {
             ("netsiege", format!("{} on {}", self.netsiege, self.system)),
             (
                 "adapter",
-                format!("{} ({:04x}:{:04x})", self.adapter, self.vendor_id, self.device_id),
+                match self.vendor_id.zip(self.device_id) {
+                    Some((vendor, device)) => {
+                        format!("{} ({vendor:04x}:{device:04x})", self.adapter)
+                    }
+                    None => self.adapter.clone(),
+                },
             ),
             ("driver", format!("{}, through {}; {tested} by us", self.driver, self.backend)),
             ("kernel", format!("{}, with teams of {}", self.kernel, self.lanes)),

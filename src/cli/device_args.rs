@@ -1,14 +1,23 @@
 //! The options that say where a game is played.
 
 use super::output;
-use crate::{Batch, Builder, Device, Result, StallLimits};
+use crate::{Api, Batch, Builder, Device, Result, StallLimits};
+
+#[derive(clap::Args, Clone, Debug)]
+pub struct ApiArg {
+    /// How a GPU is driven: cuda, wgpu, or auto for CUDA where it can be used [env: NETSIEGE_API]
+    #[arg(long, default_value = "auto")]
+    pub api: Api,
+}
 
 #[derive(clap::Args, Clone, Debug)]
 #[command(next_help_heading = "The device")]
 pub struct DeviceArgs {
-    /// auto, gpu, software, cpu or an adapter's index; several with commas; or all
+    /// auto, gpu, software, cpu, cuda:N or an adapter's index; several with commas; or all
     #[arg(long, default_value = "auto")]
     device: String,
+    #[command(flatten)]
+    api: ApiArg,
     /// Report a rank or device that holds up a step this long [default: 60] [env: NETSIEGE_STALL_WARN]
     #[arg(long, value_name = "SECONDS")]
     stall_warn: Option<String>,
@@ -21,8 +30,12 @@ pub struct DeviceArgs {
 }
 
 impl DeviceArgs {
+    pub fn api(&self) -> Api {
+        self.api.api
+    }
+
     pub fn devices(&self) -> Result<Vec<Device>> {
-        Device::parse_list(&self.device)
+        Device::parse_list_for(&self.device, self.api())
     }
 
     pub fn stall_limits(&self) -> Result<StallLimits> {
@@ -39,9 +52,9 @@ impl DeviceArgs {
     }
 
     pub fn build_with(&self, builder: Builder, limits: StallLimits) -> Result<Batch> {
-        let mut batch = self.build_quietly(builder, limits)?;
+        let batch = self.build_quietly(builder, limits)?;
         output::warnings(&batch.plan().warnings);
-        if self.devices()? == [Device::Auto] && batch.gpu_buffers().is_none() {
+        if self.devices()? == [Device::Auto] && batch.api().is_none() {
             output::notice(
                 "No hardware GPU was found, so this runs on the CPU twin. --device gpu says what is missing.",
             );
@@ -50,6 +63,6 @@ impl DeviceArgs {
     }
 
     pub fn build_quietly(&self, builder: Builder, limits: StallLimits) -> Result<Batch> {
-        builder.devices(self.devices()?).stall_limits(limits).build()
+        builder.devices(self.devices()?).api(self.api()).stall_limits(limits).build()
     }
 }

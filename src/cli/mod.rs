@@ -130,7 +130,7 @@ fn report(error: &Error) -> u8 {
 /// A batch on the first adapter, or `None`, with a notice, if shader tests may be skipped here.
 #[cfg(test)]
 fn on_an_adapter(builder: crate::Builder) -> Option<crate::Batch> {
-    match builder.device(crate::Device::Adapter(0)).build() {
+    match builder.device(crate::Device::Adapter(0)).api(crate::Api::Wgpu).build() {
         Err(Error::NoDevice(cause)) if std::env::var_os("NETSIEGE_REQUIRE_SHADERS").is_none() => {
             output::notice(format_args!("skipped a shader test: {cause}"));
             None

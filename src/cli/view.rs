@@ -37,6 +37,8 @@ pub struct Args {
     /// One environment plays soonest on the CPU, and every device gives the same episode
     #[arg(long, default_value = "cpu")]
     device: Device,
+    #[command(flatten)]
+    api: super::device_args::ApiArg,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -46,7 +48,13 @@ pub struct Args {
 
 impl Args {
     fn shown(&self, env: usize) -> Shown {
-        Shown { env, episode: self.episode, most_steps: self.steps, device: self.device }
+        Shown {
+            env,
+            episode: self.episode,
+            most_steps: self.steps,
+            device: self.device,
+            api: self.api.api,
+        }
     }
 
     fn of_recording(&self, folder: &Path, progress: &mut Progress) -> Result<Viewed> {

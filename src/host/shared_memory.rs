@@ -12,8 +12,8 @@ use rustix::fs::{MemfdFlags, SealFlags};
 /// It is sealed at its size, so neither side can make the other's accesses fault. It holds only
 /// integers and floats, so whatever the other side writes, every value read is a valid one.
 pub(crate) struct Memory {
-    /// The same memory as the GPU's buffer, if its driver can import it.
-    pub imported: OnceLock<Option<wgpu::Buffer>>,
+    /// The same memory as the GPU's buffer, which is of its back end's own type.
+    pub imported: OnceLock<Box<dyn std::any::Any + Send + Sync>>,
     map: Arc<MmapRaw>,
 }
 

@@ -106,9 +106,8 @@ impl Topology {
         topology
     }
 
-    pub fn gpu(&self, adapter: &wgpu::Adapter) -> Option<&Card> {
-        let address = adapter.get_info().device_pci_bus_id;
-        self.gpus.iter().find(|gpu| gpu.address.eq_ignore_ascii_case(&address))
+    pub fn gpu(&self, address: &str) -> Option<&Card> {
+        self.gpus.iter().find(|gpu| gpu.address.eq_ignore_ascii_case(address))
     }
 
     /// The network card nearest to a GPU: the one with which it shares the most of its path.
@@ -120,11 +119,11 @@ impl Topology {
     }
 }
 
-/// The cores of the adapter's NUMA node. There are none where there is no choice of node.
-pub(crate) fn cores_near(adapter: &wgpu::Adapter) -> Vec<usize> {
+/// The cores of the NUMA node of the GPU at a PCI address. There are none where there is no choice of node.
+pub(crate) fn cores_near(address: &str) -> Vec<usize> {
     let topology = Topology::read(Path::new("/sys"));
     let node = topology
-        .gpu(adapter)
+        .gpu(address)
         .and_then(|gpu| gpu.numa_node)
         .filter(|_| topology.numa_nodes.len() > 1);
     node.and_then(|node| topology.numa_nodes.get(&node).cloned()).unwrap_or_default()

@@ -1,10 +1,10 @@
-//! Makes the kernel for one game: its constants, its WGSL and its SPIR-V. Nothing here needs a device.
+//! Makes the kernel for one game: its constants, its WGSL, and that as SPIR-V or CUDA C++. Nothing
+//! here needs a device.
 
 mod config;
-#[cfg(target_os = "linux")]
+pub(crate) mod cuda;
 mod fold;
 mod hooks;
-#[cfg(target_os = "linux")]
 pub(crate) mod prune;
 mod source;
 #[cfg(target_os = "linux")]

@@ -44,6 +44,9 @@ pub(crate) struct Driver {
     pub has_raw_access: bool,
     pub has_64_bit_integers: bool,
     pub workgroup_bytes: u32,
+    /// The workgroup memory that all the workgroups of a multiprocessor share.
+    #[allow(dead_code)]
+    pub multiprocessor_bytes: u32,
 }
 
 /// Where each plane lies during a step: a bit each, numbered as in [`plane`].

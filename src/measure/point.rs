@@ -11,10 +11,10 @@ use crate::scenario::launch::{Launch, STAGES, job};
 use crate::{Agent, Batch, Error, NeuralPolicy, Policy, Red, Result};
 
 const RUNS: usize = 3;
-/// With a hand-over at every step, the host waits after so many, so that it knows when time is up.
+/// With a launch for every step, the host waits after so many, so that it knows when time is up.
 const STEPS_AHEAD: u64 = 64;
 /// The shares of a step's time that are no kernel's.
-const OUTSIDE: [&str; 3] = ["transfer", "host", "hand-over"];
+const OUTSIDE: [&str; 2] = ["transfer", "host"];
 /// A kernel that moves this share of the card's bandwidth is held back by memory.
 const MEMORY_BOUND: f64 = 0.6;
 
@@ -26,7 +26,7 @@ pub(crate) enum Output {
     Device,
     /// They are read back at every step, and a random blue's actions come from the host
     Host,
-    /// They stay on the device, which passes to CUDA and back at every step, as for PyTorch or JAX
+    /// They stay on the device, and the host starts each step by itself through CUDA, as PyTorch does
     Cuda,
 }
 
@@ -60,21 +60,13 @@ pub(crate) struct Figures {
 
 impl Figures {
     /// The seconds of the game, the observation, the policy, the way to the learner, and the host.
+    /// Sweeps of earlier releases also have a hand-over to CUDA.
     pub fn breakdown(&self) -> [f64; 5] {
         let of = |name: &str| self.seconds.get(name).copied().unwrap_or(0.0);
         let others = [of("observe"), of("policy"), of("transfer") + of("hand-over"), of("host")];
         let game = self.seconds.values().sum::<f64>() - others.iter().sum::<f64>();
         [game.max(0.0), others[0], others[1], others[2], others[3]]
     }
-}
-
-#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
-fn hand_over(batch: &mut Batch) -> Result<()> {
-    #[cfg(target_os = "linux")]
-    if batch.backend()?.as_gpu().is_some() {
-        return batch.backend()?.with_cuda()?.hand_over();
-    }
-    Err(Error::input("--output cuda", "it needs one NVIDIA GPU, on Linux"))
 }
 
 /// Plays from a reset. Returns the steps played, and the seconds that each took.
@@ -107,11 +99,8 @@ fn run(batch: &mut Batch, agent: &Agent, output: Output, limit: Limit) -> Result
         steps += 1;
         if output == Output::Host {
             batch.read()?;
-        } else {
-            hand_over(batch)?;
-            if steps.is_multiple_of(STEPS_AHEAD) {
-                batch.wait()?;
-            }
+        } else if steps.is_multiple_of(STEPS_AHEAD) {
+            batch.wait()?;
         }
     }
     if output == Output::Cuda {
@@ -142,7 +131,8 @@ fn kernel_seconds(
         (batch.under(policy, batch.launch_of(job::STEP))?, batch.launch_of(job::OBSERVE));
     batch.reset_with_seed(batch.plan().seed)?;
     let backend = batch.backend()?;
-    let Some(gpu) = backend.as_gpu() else {
+    let half = steps.div_ceil(2).min(1 << 12) as u32;
+    let Some(first_half) = backend.time(step, half)? else {
         let observing =
             (timed(|| backend.launch(observe, 8).and_then(|()| backend.wait().map(drop)))? / 8.0)
                 .min(wall);
@@ -150,11 +140,10 @@ fn kernel_seconds(
             [("rules".to_owned(), wall - observing), ("observe".to_owned(), observing)].into()
         );
     };
-    let half = steps.div_ceil(2).min(1 << 12) as u32;
-    let first_half = gpu.time(step, half)?;
-    let staged = |skipped_stages| gpu.time(Launch { skipped_stages, ..step }, half.min(8));
+    let mut time = |launch, times| backend.time(launch, times).map(Option::unwrap_or_default);
+    let staged = |skipped_stages| time(Launch { skipped_stages, ..step }, half.min(8));
     let ends = (0..STAGES.len() as u32).rev().map(staged).collect::<Result<Vec<_>>>()?;
-    let whole = (first_half + gpu.time(step, half)?) / 2.0;
+    let whole = (first_half + time(step, half)?) / 2.0;
     let reached = |count: usize| ends[..count].iter().copied().fold(0.0, f64::max);
     let share = |index: usize| (reached(index + 1) - reached(index)) / reached(ends.len());
     Ok((0..).zip(STAGES).map(|(index, stage)| (stage.to_owned(), whole * share(index))).collect())
@@ -194,14 +183,13 @@ pub(super) fn measure(
 ) -> Result<Figures> {
     // A policy's kernels are compiled on first use, which is no part of the timing.
     batch.step_agent(agent)?;
-    // Nor is starting CUDA.
-    if output == Output::Cuda {
-        hand_over(batch)?;
+    if output == Output::Cuda && batch.api() != Some(crate::Api::Cuda) {
+        return Err(Error::input(
+            "--output cuda",
+            "it needs an NVIDIA GPU that is driven through CUDA",
+        ));
     }
-    let address = batch
-        .backend()?
-        .as_gpu()
-        .map(|gpu| gpu.store().context.adapter.get_info().device_pci_bus_id);
+    let address = batch.backend()?.pci_address().map(str::to_owned);
     let on_gpu = address.is_some();
     let (runs, [nvml_utilisation, nvml_watts]) = sensors::watching(address, || {
         (0..RUNS).map(|_| run(batch, agent, output, limit)).collect::<Result<Vec<_>>>()
@@ -237,8 +225,7 @@ pub(super) fn measure(
     }
     let kernel: f64 = seconds.values().sum();
     let rest = (wall - kernel - transfer).max(0.0);
-    let outside = if output == Output::Cuda { [0.0, 0.0, rest] } else { [transfer, rest, 0.0] };
-    seconds.extend(OUTSIDE.map(String::from).into_iter().zip(outside));
+    seconds.extend(OUTSIDE.map(String::from).into_iter().zip([transfer, rest]));
     let (layout, plan) = (batch.layout(), batch.plan());
     // Five planes and the header are read; two planes, the header and the rows are written.
     let words = 7 * layout.words as usize + 32 + layout.row_words() + layout.outcome_words();

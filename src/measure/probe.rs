@@ -7,11 +7,10 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use super::median;
-use crate::backend::gpu::device::context::Context;
 use crate::backend::gpu::device::timing::TransferTimer;
-use crate::backend::gpu::device::{adapters, is_software};
+use crate::backend::gpu::device::{Adapter, Context, Watch, adapters, find, opened};
 use crate::host::topology::{Closeness, Topology, pin};
-use crate::{Device, Error, Result};
+use crate::{Api, Device, Error, Result};
 
 const BYTES: u64 = 128 << 20;
 /// A pair that keeps less than this share of its separate speeds is taken to share a link.
@@ -97,39 +96,49 @@ fn on_own_thread<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> 
 }
 
 /// The device is opened after pinning, so that its host memory lies on that node.
-fn link_speed(adapter: &wgpu::Adapter, node: Option<(usize, &[usize])>) -> Result<LinkSpeed> {
+fn link_speed(adapter: &Adapter, node: Option<(usize, &[usize])>) -> Result<LinkSpeed> {
     on_own_thread(|| {
         if node.is_some_and(|(_, cores)| !pin(cores)) {
             return Err(Error::Device("this process may not use that node's cores".into()));
         }
-        let context = Context::open(adapter.clone())?;
-        let mut link = TransferTimer::new(&context, BYTES)?;
-        Ok(LinkSpeed {
-            numa_node: node.map(|(node, _)| node),
-            round_trip_seconds: median((0..101).map(|_| link.round_trip()).collect::<Result<_>>()?),
-            upload_bytes_per_second: median((0..5).map(|_| link.upload()).collect::<Result<_>>()?),
-            download_bytes_per_second: median(
-                (0..5).map(|_| link.download()).collect::<Result<_>>()?,
-            ),
+        opened!(adapter, Watch::new(adapter.about()), false, |context| {
+            let mut link = TransferTimer::new(context, BYTES)?;
+            Ok(LinkSpeed {
+                numa_node: node.map(|(node, _)| node),
+                round_trip_seconds: median(
+                    (0..101).map(|_| link.round_trip()).collect::<Result<_>>()?,
+                ),
+                upload_bytes_per_second: median(
+                    (0..5).map(|_| link.upload()).collect::<Result<_>>()?,
+                ),
+                download_bytes_per_second: median(
+                    (0..5).map(|_| link.download()).collect::<Result<_>>()?,
+                ),
+            })
         })
     })
 }
 
-fn download_together(pair: [(&wgpu::Adapter, &[usize]); 2]) -> Result<f64> {
+fn download_together(pair: [(&Adapter, &[usize]); 2]) -> Result<f64> {
     let ready = Barrier::new(2);
-    let download = |(adapter, cores): (&wgpu::Adapter, &[usize])| {
+    let download = |(adapter, cores): (&Adapter, &[usize])| {
         pin(cores);
-        let context = Context::open(adapter.clone());
-        let link = context
-            .as_ref()
-            .map_err(|error| Error::Device(error.to_string()))
-            .and_then(|context| TransferTimer::new(context, BYTES));
-        ready.wait();
-        let (mut link, start, mut bytes) = (link?, Instant::now(), 0);
-        while start.elapsed() < Duration::from_millis(300) {
-            bytes += link.download().map(|_| BYTES)?;
+        let mut is_ready = false;
+        let speed = opened!(adapter, Watch::new(adapter.about()), false, |context| {
+            let mut link = TransferTimer::new(context, BYTES)?;
+            is_ready = true;
+            ready.wait();
+            let (start, mut bytes) = (Instant::now(), 0);
+            while start.elapsed() < Duration::from_millis(300) {
+                bytes += link.download().map(|_| BYTES)?;
+            }
+            Ok(bytes as f64 / start.elapsed().as_secs_f64())
+        });
+        // The other must not wait for one that has failed.
+        if !is_ready {
+            ready.wait();
         }
-        Ok(bytes as f64 / start.elapsed().as_secs_f64())
+        speed
     };
     let threads = std::thread::scope(|scope| {
         pair.map(|side| scope.spawn(move || download(side))).map(|thread| thread.join())
@@ -140,26 +149,11 @@ fn download_together(pair: [(&wgpu::Adapter, &[usize]); 2]) -> Result<f64> {
         .sum()
 }
 
-/// Exports a small batch, and imports it into CUDA.
-#[cfg(target_os = "linux")]
-fn share_with_cuda(index: usize) -> Result<()> {
-    let mut batch =
-        crate::Batch::builder().device(Device::Adapter(index)).exportable(true).build()?;
-    crate::backend::gpu::Imported::new(&mut batch.export(0..1)?).map(drop)
-}
-
-#[cfg(not(target_os = "linux"))]
-fn share_with_cuda(_: usize) -> Result<()> {
-    Err(Error::NoDevice("it needs Linux".into()))
-}
-
 impl Probe {
     /// `chosen` are the adapters to measure, which may repeat. With none, it is all of them.
     pub fn run(chosen: &[usize]) -> Result<Self> {
-        let (all, topology) = (adapters()?, Topology::read(Path::new("/sys")));
-        chosen.iter().try_for_each(|&index| {
-            crate::backend::gpu::device::find(Device::Adapter(index)).map(drop)
-        })?;
+        let (all, topology) = (adapters(Api::Auto)?, Topology::read(Path::new("/sys")));
+        chosen.iter().try_for_each(|&index| find(Device::Adapter(index), Api::Auto).map(drop))?;
         let indices = if chosen.is_empty() { (0..all.len()).collect() } else { chosen.to_vec() };
         let mut not_measured = Vec::new();
         let mut nodes: Vec<_> =
@@ -170,7 +164,7 @@ impl Probe {
         }
         let mut facts = Vec::new();
         for &index in &indices {
-            let (adapter, info, limits) = (&all[index], all[index].get_info(), all[index].limits());
+            let (adapter, about) = (&all[index], all[index].about());
             let mut missed = |what: &str, error: Error| {
                 not_measured.push(format!("adapter {index}, {what}: {error}"))
             };
@@ -180,21 +174,24 @@ impl Probe {
                     link_speed(adapter, node).map_err(|error| missed("a link", error)).ok()
                 })
                 .collect();
-            let shared = (!is_software(adapter))
-                .then(|| share_with_cuda(index).map_err(|error| missed("CUDA sharing", error)));
+            if about.api != Api::Cuda && !adapter.is_software() {
+                missed("CUDA sharing", Error::NoDevice(adapter.reason(Api::Auto)?));
+            }
+            let spare = opened!(adapter, Watch::new(about.clone()), false, |context| Ok(
+                context.spare_memory()
+            ));
             facts.push(AdapterFacts {
                 index,
-                name: info.name,
-                driver: format!("{} {}", info.driver, info.driver_info),
-                software: is_software(adapter),
-                pci_address: topology.gpu(adapter).map(|gpu| gpu.address.clone()),
-                spare_memory: Context::open(adapter.clone())
-                    .map_or(0, |context| context.spare_memory()),
-                max_buffer_bytes: limits.max_buffer_size,
-                max_binding_bytes: limits.max_storage_buffer_binding_size,
-                workgroup_memory_bytes: limits.max_compute_workgroup_storage_size,
-                max_workgroups: limits.max_compute_workgroups_per_dimension,
-                cuda_sharing: shared == Some(Ok(())),
+                name: about.name,
+                driver: about.version,
+                software: adapter.is_software(),
+                pci_address: topology.gpu(&about.pci_address).map(|gpu| gpu.address.clone()),
+                spare_memory: spare.unwrap_or(0),
+                max_buffer_bytes: about.buffer_bytes,
+                max_binding_bytes: about.binding_bytes,
+                workgroup_memory_bytes: about.driver.workgroup_bytes,
+                max_workgroups: about.workgroups,
+                cuda_sharing: about.api == Api::Cuda,
                 nearest_numa_node: nearest(&links).and_then(|link| link.numa_node),
                 links,
             });
@@ -223,7 +220,7 @@ impl Probe {
         };
         let nearest_cards: Vec<_> = topology.gpus.iter().filter_map(neighbour).collect();
         let lacks = [
-            (all.is_empty(), "links: Vulkan has no adapter"),
+            (all.is_empty(), "links: there is no adapter"),
             (pairs.is_empty(), "pairs: there are not two GPUs"),
             (
                 nearest_cards.is_empty(),

@@ -191,7 +191,6 @@ impl Sweep {
         limit: Limit,
     ) -> Result<()> {
         let builder = builder.envs(envs).autoreset(AutoReset::SameStep).final_observations(false);
-        let builder = builder.exportable(cases.iter().any(|case| case.output == Output::Cuda));
         let mut batch =
             match networks.as_ref().map(|networks| builder.networks(networks.clone()).build()) {
                 Ok(Err(error @ Error::NoDevice(_))) => return Err(error),
@@ -200,11 +199,7 @@ impl Sweep {
             };
         if let Some(batch) = batch.as_mut().ok().filter(|_| self.device.is_empty()) {
             self.device = batch.device_name().to_owned();
-            self.write_bytes_per_second = batch
-                .backend()?
-                .as_gpu()
-                .map(|gpu| gpu.store().context.write_bandwidth())
-                .transpose()?;
+            self.write_bytes_per_second = batch.backend()?.write_bandwidth()?;
         }
         let settings =
             batch.as_ref().ok().map(|batch| settings_of(batch, agent, limit)).transpose()?;

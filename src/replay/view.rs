@@ -22,6 +22,8 @@ pub struct Shown {
     pub most_steps: usize,
     /// Where it is played.
     pub device: Device,
+    /// How that is driven, if it is a GPU.
+    pub api: crate::Api,
 }
 
 /// What was written.
@@ -97,9 +99,9 @@ fn unrecorded(episode: u32, recorded: u32) -> Error {
     Error::input("--episode", cause)
 }
 
-fn open(game: &Game, Shown { env, device, .. }: Shown) -> Result<Batch> {
+fn open(game: &Game, Shown { env, device, api, .. }: Shown) -> Result<Batch> {
     let builder = game.builder(env..env + 1)?.first_env(game.recipe.first_env.saturating_add(env));
-    builder.autoreset(AutoReset::Disabled).device(device).build()
+    builder.autoreset(AutoReset::Disabled).device(device).api(api).build()
 }
 
 /// Passes over the episodes before the one that is shown.

@@ -67,7 +67,7 @@ pub(super) struct Extent {
 }
 
 shared_struct! {
-    #[derive(Clone, Debug)]
+    #[derive(Clone, Debug, PartialEq)]
     struct Layout {
         /// The nodes of the largest graph. Decoy slots follow them.
         nodes: u32,

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::wire::{self, RELEASE, Reply, Request, VERSION, Welcome};
 use crate::backend::Block;
-use crate::backend::gpu::Exported;
+use crate::backend::gpu::CudaMemory;
 use crate::batch::Description;
 use crate::host::shared_memory::Memory;
 use crate::scenario::fields::Fields;
@@ -41,6 +41,8 @@ pub struct Client {
     socket: OwnedFd,
     memory: Arc<Memory>,
     welcome: Box<Welcome>,
+    /// The GPU's own buffers, if the welcome offers those.
+    exported: Option<OwnedFd>,
     fields: Arc<Fields>,
     slots: Vec<Arc<Lent>>,
     /// The slot of the latest request, and whether its answer is still to come.
@@ -85,13 +87,11 @@ impl Client {
             return Err(Error::Ring("the server does not answer".into()));
         }
         let refused = |cause| Error::Ring(format!("netsiege {RELEASE} can't attach: {cause}"));
-        let (Reply::Welcome(mut welcome), mut files) = answer(&socket, 1 << 18).map_err(refused)?
-        else {
+        let (Reply::Welcome(welcome), files) = answer(&socket, 1 << 18).map_err(refused)? else {
             return Err(gone());
         };
         let memory =
             Arc::new(files.first().and_then(|file| Memory::open(file).ok()).ok_or_else(gone)?);
-        welcome.cuda.iter_mut().for_each(|cuda| cuda.descriptors = files.split_off(1));
         let (fields, envs) =
             (Arc::new(welcome.description.fields.clone()), welcome.description.envs);
         let lend = |slot: &wire::Slot| {
@@ -103,6 +103,7 @@ impl Client {
             socket,
             memory,
             welcome,
+            exported: files.into_iter().nth(1),
             fields,
             slots,
             slot: 0,
@@ -233,8 +234,11 @@ impl Client {
         &self.welcome.description
     }
 
-    pub fn take_exported(&mut self) -> Option<Exported> {
-        self.welcome.cuda.take()
+    pub fn cuda_memory(&self) -> Result<CudaMemory> {
+        let absent = || Error::NoDevice("the server does not play on one GPU through CUDA".into());
+        let (exported, file) =
+            self.welcome.cuda.as_ref().zip(self.exported.as_ref()).ok_or_else(absent)?;
+        CudaMemory::import(exported, file)
     }
 
     pub fn send_reset(&mut self, mask: &[bool], seed: Option<u64>) -> Result<()> {

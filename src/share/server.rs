@@ -198,7 +198,8 @@ impl Server {
             Some(free) => free.envs.clone(),
         };
         self.ranks[rank].learner = None;
-        let mut cuda = cuda.then(|| batch.export(envs.clone()).ok()).flatten();
+        let mut export = || batch.backend()?.on_cuda()?.memory(envs.clone())?.export();
+        let (cuda, exported) = cuda.then(|| export().ok()).flatten().unzip();
         let mut end = 0;
         let mut place = |rows: Rows| {
             let bytes = (4 * rows.words(&batch.game.scenario) * envs.len()).next_multiple_of(4096);
@@ -219,10 +220,7 @@ impl Server {
             )));
         }
         let (memory, file) = Memory::create(end).map_err(refusal)?;
-        let files = [file]
-            .into_iter()
-            .chain(cuda.as_mut().map(|cuda| cuda.descriptors.remove(0)))
-            .collect();
+        let files = [file].into_iter().chain(exported).collect();
         let description = crate::batch::Description { envs: envs.len(), ..batch.description() };
         Ok((
             rank,
@@ -396,9 +394,7 @@ impl Player for Server {
 /// The GPU writes into the ring itself where it can. Otherwise the rows are read and copied.
 fn deliver(batch: &mut Batch, deliveries: &[Delivery]) -> Result<Status> {
     let (scenario, backend) = (batch.game.scenario.clone(), batch.backend()?);
-    if deliveries.is_empty()
-        || backend.as_gpu().map_or(Ok(false), |gpu| gpu.store().deliver(deliveries))?
-    {
+    if deliveries.is_empty() || backend.deliver(deliveries)? {
         return backend.wait();
     }
     if deliveries[0].rows == Rows::Finals {

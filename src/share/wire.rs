@@ -12,7 +12,7 @@ use rustix::net::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::backend::gpu::Exported;
+use crate::backend::gpu::device::by_cuda::Exported;
 use crate::batch::Description;
 use crate::{Error, Result};
 

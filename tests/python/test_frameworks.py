@@ -181,11 +181,11 @@ def test_a_graph_network_learns_from_the_edges():
     assert loss < 1e-3
 
 
-def test_bench_times_the_hand_over_where_there_is_cuda(cli, path):
+def test_bench_times_single_steps_where_there_is_cuda(cli, path):
     device = path.device
     sweep = cli("bench --nodes 18 --envs 64 --steps 70 --output cuda,device,cuda --device", device)
     for point in sweep["points"]:
         if point["output"] == "cuda" and device == "cpu":
-            assert "needs one NVIDIA GPU" in point["error"]
+            assert "needs an NVIDIA GPU" in point["error"]
         else:
-            assert (point["seconds"]["hand-over"] > 0) == (point["output"] == "cuda")
+            assert point["steps_per_second"] > 0 == point["seconds"]["transfer"]

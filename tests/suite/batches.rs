@@ -253,7 +253,8 @@ fn bad_calls_are_errors() {
 #[test]
 fn a_lost_device_is_an_error() {
     let Some(device) = shader_device() else { return };
-    let mut batch = on_cpu("default", "").envs(8).device(device).build().unwrap();
+    let mut batch =
+        on_cpu("default", "").envs(8).device(device).api(netsiege::Api::Wgpu).build().unwrap();
     let saved = batch.snapshot(&[0]).unwrap();
     batch.gpu_buffers().unwrap().device.destroy();
     assert!(matches!(batch.step(&[0; 8]).and_then(|()| batch.wait()), Err(Error::Device(_))));

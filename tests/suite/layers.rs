@@ -4,23 +4,21 @@ use std::path::{Path, PathBuf};
 
 /// Each folder's modules. One may import only those before it. The folder's own `mod.rs` may import
 /// all, and none may import it, unless it merely passes on a name.
-const LAYERS: [(&str, &str); 6] = [
+const LAYERS: [(&str, &str); 8] = [
     (
         "",
         "host network game scenario kernel neural backend \
          batch dataset playback config replay assess share measure cli",
     ),
-    ("backend", "columns interface cpu gpu split trial"),
+    ("backend", "api columns interface cpu gpu split trial open"),
     ("backend/cpu", "math store hooks rules agents observe turns step task by_hand"),
     (
         "backend/gpu",
-        "device store exposed transfer delivery neural stepper players outcomes rollout export \
-         hand_over shared_rollout with_cuda",
+        "device store exposed transfer delivery neural stepper players outcomes rollout in_stream",
     ),
-    (
-        "backend/gpu/device",
-        "usage trust vulkan fork external cuda visible adapters context staging compile timing",
-    ),
+    ("backend/gpu/device", "trust fork about interface by_cuda by_wgpu adapters timing"),
+    ("backend/gpu/device/by_cuda", "card nvrtc cache adapters memory context regions"),
+    ("backend/gpu/device/by_wgpu", "vulkan external visible adapters staging compile context"),
     ("backend/gpu/neural", "kernels player"),
 ];
 
@@ -134,7 +132,7 @@ fn an_import_that_points_back_is_found() {
     let module = ["backend", "gpu", "store"].map(str::to_owned).to_vec();
     let count = |code| faults(code, &module).len();
     assert_eq!(
-        count("use super::device::{STORAGE, context::Context}; use crate::{Error, backend::Rows};"),
+        count("use super::device::{Access, by_cuda::Cuda}; use crate::{Error, backend::Rows};"),
         0
     );
     for code in [

@@ -120,10 +120,7 @@ fn a_sweep_times_each_stage_and_keeps_a_size_that_does_not_fit() {
     assert!(refused.iter().all(|point| point["error"].as_str().unwrap().contains("largest batch")));
     for point in measured {
         let stages: Vec<_> = point["seconds"].as_object().unwrap().keys().collect();
-        assert_eq!(
-            stages,
-            ["state", "red", "blue", "reset", "observe", "transfer", "host", "hand-over"]
-        );
+        assert_eq!(stages, ["state", "red", "blue", "reset", "observe", "transfer", "host"]);
         let [slowest, median, fastest] =
             ["slowest", "steps_per_second", "fastest"].map(|key| point[key].as_f64().unwrap());
         assert!(0.0 < slowest && slowest <= median && median <= fastest);

@@ -8,6 +8,7 @@ mod command_line;
 pub mod common;
 mod configs;
 mod conformance;
+mod cuda;
 mod cut_edges;
 mod default_game;
 mod defenders;

@@ -1,11 +1,10 @@
 """NumPy, PyTorch and JAX views of the engine's buffers."""
 
-import sys
 from collections.abc import Callable
 from typing import Any
 
 from .. import _core
-from .cuda import JaxTransport, TorchTransport
+from .cuda import TorchTransport
 from .host import HostTransport
 from .transport import Transport
 
@@ -18,12 +17,11 @@ def framework(output: str) -> tuple[Callable | None, bool]:
         import torch
 
         # ROCm's build calls AMD's cards "cuda" too.
-        has_cuda = torch.version.cuda is not None and torch.cuda.is_available()
-        return torch.from_numpy, has_cuda and sys.platform == "linux"
+        return torch.from_numpy, torch.version.cuda is not None and torch.cuda.is_available()
     if output == "jax":
         import jax
 
-        return jax.numpy.asarray, jax.default_backend() == "gpu" and sys.platform == "linux"
+        return jax.numpy.asarray, False
     raise ValueError(f"output: expected 'numpy', 'torch' or 'jax', not {output!r}")
 
 
@@ -39,6 +37,4 @@ def best_transport(
         cuda, reason = None, str(error)
     if cuda is None:
         return HostTransport(engine, *shared, convert=convert, copy=copy, ragged=ragged), reason
-    if output == "torch":
-        return TorchTransport(engine, *shared, cuda=cuda, copy=copy), reason
-    return JaxTransport(engine, *shared, cuda=cuda), reason
+    return TorchTransport(engine, *shared, cuda=cuda, copy=copy), reason

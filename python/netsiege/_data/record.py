@@ -45,7 +45,8 @@ def _playing(caller: str, given: Any, policy: Any, seed: int | None) -> Iterator
     chosen = for_the_batch(given, policy) if callable(policy) else player(env, policy, 4)
     each = [policy[side] if isinstance(policy, Mapping) else policy for side in games.sides]
     names = list(map(_name, each + ([games.opponent] if games.opponent else [])))
-    playing = {"names": names, "side": env.side, "seed": seed, "device": games.running["device"]}
+    playing = {"names": names, "side": env.side, "seed": seed}
+    playing |= {key: games.running[key] for key in ("device", "api")}
     if not callable(chosen):
         yield playing | {"policy": chosen, "step": None}
         return

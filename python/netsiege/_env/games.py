@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _core
-from .._arrays import best_transport, framework
+from .._arrays import best_transport
 from .._arrays.layout import Arrays
 from .._arrays.sides import Side
 from .._arrays.transport import Frame, Transport
@@ -68,7 +68,7 @@ class Games:
         output = conventions.output
         self.engine: Any = source
         if self.game:
-            self.engine = _core.Batch(self.game, self.running, framework(output)[1])
+            self.engine = _core.Batch(self.game, self.running)
         description, tables = self.engine.describe()
         #: `docs/serving.md` lists its keys.
         self.description: dict[str, Any] = json.loads(description)

@@ -49,6 +49,7 @@ def make_vec(
     max_episode_steps: int | None = None,
     output: str = "numpy",
     device: Any = "auto",
+    api: str = "auto",
     seed: int | None = None,
     rules: str | None = None,
     own_rules: Any = None,
@@ -118,6 +119,8 @@ def make_vec(
         output: The library whose arrays you get: `"numpy"`, `"torch"` or `"jax"`.
         device: Where the games run: `"auto"` (a GPU if there is one), `"gpu"`, `"cpu"`, `"cuda:N"`,
             an index from `netsiege probe`, a list of devices, or `"all"`.
+        api: How a GPU is driven: `"cuda"`, `"wgpu"`, or `"auto"` for CUDA where it can be used.
+            Both give the same games, but only through CUDA do tensors stay on the GPU.
         seed: The seed of the games, and of what is drawn once when the network is loaded. It
             defaults to the game mode's `random_seed`. With neither, the draws at loading use seed 0
             and the games use fresh entropy, which `np_random_seed` gives back.
@@ -200,6 +203,7 @@ def _build(kind: type[Built], given: dict[str, Any]) -> Built:
         "envs": envs,
         "first_env": first_env,
         "device": ",".join(inputs.names(given["device"]) or ["auto"]),
+        "api": given["api"],
         "autoreset": getattr(given["autoreset_mode"], "name", given["autoreset_mode"]),
         "reward_terms": bool(given["reward_terms"]),
         "max_episode_steps": step_limit(given["max_episode_steps"]),

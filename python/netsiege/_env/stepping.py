@@ -92,6 +92,11 @@ class Stepping(SeededByGames, gymnasium.vector.VectorEnv):
         """The GPU that plays the games, or `CPU` and its number of threads."""
         return self.games.description["device"]
 
+    @property
+    def api(self) -> str | None:
+        """How the GPU is driven, `"cuda"` or `"wgpu"`, or `None` on the CPU."""
+        return self.games.description["api"]
+
     @functools.cached_property
     def observation_space(self) -> spaces.Space:  # type: ignore[override]
         """The space of a whole batch of observations. `single_observation_space` is one game's."""

@@ -153,6 +153,7 @@ def train(typed: Typed, device: str, started: float) -> dict[str, Any]:
     with contextlib.ExitStack() as until_the_end:
         planned = ranks.from_first(lambda: plan.make(typed, until_the_end))
         unseen = held_out(planned.games[0]) if ranks.rank() == 0 else None
+        api = typed.settings.get("api", Settings.api)
 
         # A module then plays where its weights are.
         form = {"output": "torch", "copy": False} if planned.settings.model else {}
@@ -160,14 +161,14 @@ def train(typed: Typed, device: str, started: float) -> dict[str, Any]:
         def env_of_unseen(**opponent: Any) -> netsiege.VectorEnv | None:
             if unseen is None:
                 return None
-            env = validation.env_for(unseen, device, **opponent, **form)
+            env = validation.env_for(unseen, device, api=api, **opponent, **form)
             return until_the_end.enter_context(contextlib.closing(env))
 
         validating, in_play = env_of_unseen(), until_the_end.enter_context(contextlib.ExitStack())
         # A run that is repeated stops and resumes wherever the original did.
         for until, stored in [*planned.stops, (math.inf, planned.settings)]:
             in_play.close()
-            settings = dataclasses.replace(stored, device=device)
+            settings = dataclasses.replace(stored, device=device, api=api)
             planned = dataclasses.replace(planned, settings=settings)
             trainees = make_trainees(planned, in_play)
             in_play.enter_context(

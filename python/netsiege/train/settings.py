@@ -67,6 +67,7 @@ class Settings:
     )
     json: bool = _local(False, _switch, "print one JSON object")
     device: str = _local("auto", str, "auto, gpu, cpu, cuda:N or an adapter's index")
+    api: str = _local("auto", str, "cuda, wgpu, or auto for CUDA where it can be used")
     # It is not stored, so that no file can make the trainer run code.
     model: str = _local("", str, "FILE.py:CLASS, a torch.nn.Module of your own to train")
 

@@ -54,6 +54,7 @@ def training_env(game: _core.Game, settings: Settings, rival: Any) -> netsiege.V
         num_envs=settings.envs,
         first_env=ranks.rank() * settings.envs,
         device=settings.device,
+        api=settings.api,
         autoreset_mode="same_step",
         output="torch",
         copy=False,

@@ -22,9 +22,9 @@ def next_mark(steps: int) -> int:
     return next(mark for mark in marks if mark > steps)
 
 
-def env_for(game: _core.Game, device: str, **opponent: Any) -> netsiege.VectorEnv:
+def env_for(game: _core.Game, device: str, **options: Any) -> netsiege.VectorEnv:
     envs = 1024 if ranks.has_cuda(device) else 256
-    return netsiege.make_vec(config=game, num_envs=envs, device=device, **opponent)
+    return netsiege.make_vec(config=game, num_envs=envs, device=device, **options)
 
 
 class Validation:

@@ -1,47 +1,29 @@
 //! Copies rows straight into memory that is shared with other processes.
 
-use super::device::external::Memory;
-use super::device::staging::show_to_host;
+use super::device::{Buffer, Command, Context};
 use super::store::Store;
 use crate::Result;
 use crate::backend::Delivery;
 
-impl Store {
+impl<C: Context> Store<C> {
     /// Submits copies straight into shared memory. Returns false if the driver can't import it.
-    pub(crate) fn deliver(&self, deliveries: &[Delivery]) -> Result<bool> {
-        let device = &self.context.device;
-        let import = |delivery: &Delivery| {
-            let buffer = delivery.to.imported.get_or_init(|| {
-                let map = delivery.to.map().clone();
-                let bytes = Some(map.len() as u64)
-                    .filter(|&bytes| bytes <= device.limits().max_buffer_size)?;
-                Memory::imported(device, map)
-                    .and_then(|memory| memory.buffer(device, 0, bytes))
-                    .ok()
-            });
-            buffer.clone()
-        };
-        let Some(targets) = deliveries.iter().map(import).collect::<Option<Vec<_>>>() else {
-            return Ok(false);
-        };
-        self.context.submit(|encoder| {
-            for (delivery, target) in deliveries.iter().zip(&targets) {
-                let (row, mut at) =
-                    (4 * delivery.rows.words(&self.scenario) as u64, delivery.offset as u64);
-                for (segment, part) in self.parts(delivery.envs.clone()) {
-                    let bytes = row * part.len() as u64;
-                    encoder.copy_buffer_to_buffer(
-                        segment.buffer(delivery.rows),
-                        row * part.start as u64,
-                        target,
-                        at,
-                        bytes,
-                    );
-                    at += bytes;
-                }
-                show_to_host(encoder, target);
+    pub(super) fn deliver(&self, deliveries: &[Delivery]) -> Result<bool> {
+        let mut commands = Vec::new();
+        for Delivery { rows, envs, to, offset } in deliveries {
+            let imported =
+                to.imported.get_or_init(|| Box::new(self.context.import(to.map().clone())));
+            let Some(Some(target)) = imported.downcast_ref::<Option<Buffer<C>>>() else {
+                return Ok(false);
+            };
+            let (row, mut at) = (4 * rows.words(&self.scenario) as u64, *offset as u64);
+            for (segment, part) in self.parts(envs.clone()) {
+                let part =
+                    segment.buffer(*rows).part(row * part.start as u64, row * part.len() as u64);
+                let place = target.part(at, part.bytes);
+                at += part.bytes;
+                commands.push(Command::Deliver(part, place));
             }
-        })?;
-        Ok(true)
+        }
+        self.context.submit([commands]).map(|()| true)
     }
 }

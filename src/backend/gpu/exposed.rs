@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::device::by_wgpu::Wgpu;
 use super::store::{Segment, Store};
 use crate::backend::Rows;
 
@@ -41,13 +42,13 @@ pub struct GpuBuffers {
 }
 
 impl GpuBuffers {
-    pub(super) fn of(store: &Store) -> Self {
-        let shard = |segment: &Segment| GpuShard {
+    pub(super) fn of(store: &Store<Wgpu>) -> Self {
+        let shard = |segment: &Segment<Wgpu>| GpuShard {
             envs: segment.envs.clone(),
-            actions: segment.buffer(Rows::Actions).clone(),
-            observations: segment.buffer(Rows::Observations).clone(),
-            final_observations: segment.buffer(Rows::Finals).clone(),
-            outcomes: segment.buffer(Rows::Outcomes).clone(),
+            actions: segment.buffer(Rows::Actions).memory.clone(),
+            observations: segment.buffer(Rows::Observations).memory.clone(),
+            final_observations: segment.buffer(Rows::Finals).memory.clone(),
+            outcomes: segment.buffer(Rows::Outcomes).memory.clone(),
         };
         Self {
             device: store.context.device.clone(),

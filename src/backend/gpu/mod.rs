@@ -6,192 +6,157 @@
 #[cfg(target_os = "linux")]
 mod delivery;
 pub(crate) mod device;
-#[cfg(target_os = "linux")]
-mod export;
 mod exposed;
-#[cfg(target_os = "linux")]
-mod hand_over;
+mod in_stream;
 mod neural;
 mod outcomes;
 mod players;
 mod rollout;
-#[cfg(target_os = "linux")]
-mod shared_rollout;
 mod stepper;
 mod store;
 mod transfer;
-#[cfg(target_os = "linux")]
-mod with_cuda;
 
 use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
 pub use self::device::Device;
-pub(crate) use self::device::compile::Compiled;
-use self::device::context::Context;
-#[cfg(target_os = "linux")]
-pub use self::device::cuda::{Exported, Imported};
+use self::device::by_cuda::Cuda;
+pub use self::device::by_cuda::CudaMemory;
+use self::device::by_wgpu::Wgpu;
+use self::device::{About, Command, Context};
 pub use self::exposed::{GpuBuffers, GpuShard};
+pub use self::in_stream::LentKernel;
+use self::in_stream::{InStream, Learner};
 use self::outcomes::OutcomeLog;
 use self::players::Players;
 use self::rollout::Steps;
-use self::stepper::{Stepper, Trial};
+use self::stepper::Stepper;
+pub(crate) use self::stepper::{Compiled, Trial};
 pub(crate) use self::store::Store;
 use self::transfer::Reader;
-use crate::Result;
-use crate::backend::{Backend, Block, Rows, StepRows};
+use crate::backend::{Api, Backend, Block, Rows, StepRows};
 use crate::kernel::Variant;
 use crate::neural::NeuralPolicy;
 use crate::scenario::Scenario;
 use crate::scenario::actions::counting::Counts;
 use crate::scenario::launch::{Launch, Status};
+use crate::{Error, Result};
 
 /// Choices that change no result.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Tuning {
     pub variant: Option<Variant>,
     pub largest_segment: Option<usize>,
-    /// Whether CUDA should be able to import the buffers.
+    /// Whether other processes should be able to import the buffers, where CUDA has them.
     pub exportable: bool,
-    pub stall: crate::StallLimits,
-    /// Its place among the devices of a batch.
-    pub rank: usize,
-    /// Whether to use the plain kernel even on a driver that the tuned one is written for.
-    pub plain: bool,
-    /// It is skipped for the tuned kernel on a card and driver that we have tested.
-    pub trial: Option<Trial>,
+    /// For [`LentKernel`]s: about how many environments their callers will bring.
+    pub lent_envs: Option<usize>,
     /// Whether the first kernel should have the built-in defenders, since one is about to play.
     pub defenders: bool,
 }
 
-pub(crate) struct Gpu {
-    reader: Reader,
-    players: Players,
-    outcomes: OutcomeLog,
+pub(crate) struct Gpu<C: Context> {
+    reader: Reader<C>,
+    players: Players<C>,
+    outcomes: OutcomeLog<C>,
     /// The buffers of the last rollout that the host read.
-    rollout: Option<Steps>,
-    #[cfg(target_os = "linux")]
-    shared: Option<with_cuda::Shared>,
+    rollout: Option<Steps<C>>,
+    /// It stays empty under wgpu.
+    learner: Learner,
     /// It holds the device, which must outlive all of the above.
-    stepper: Stepper,
+    stepper: Stepper<C>,
 }
 
+/// For callers that run kernels of their own on a batch's buffers, and so need one API's handles.
 impl dyn Backend {
-    pub(crate) fn as_gpu(&mut self) -> Option<&mut Gpu> {
-        (self as &mut dyn Any).downcast_mut()
+    pub(crate) fn wgpu_buffers(&self) -> Option<GpuBuffers> {
+        (self as &dyn Any).downcast_ref::<Gpu<Wgpu>>().map(|gpu| GpuBuffers::of(gpu.store()))
     }
 
-    /// Refuses a batch that is not on one GPU with exported buffers.
-    #[cfg(target_os = "linux")]
-    pub(crate) fn with_cuda(&mut self) -> Result<with_cuda::WithCuda<'_>> {
-        match self.as_gpu() {
-            Some(Gpu { shared: Some(shared), players, stepper, .. }) => {
-                Ok(with_cuda::WithCuda { shared, players, stepper })
-            }
-            _ => Err(export::not_exportable()),
-        }
+    pub(crate) fn on_cuda(&mut self) -> Result<InStream<'_>> {
+        let refusal = || {
+            Error::NoDevice(
+                "the batch is not played on one GPU through CUDA; `netsiege check` says why".into(),
+            )
+        };
+        let Gpu::<Cuda> { learner, players, stepper, .. } =
+            (self as &mut dyn Any).downcast_mut().ok_or_else(refusal)?;
+        Ok(InStream { learner, players, stepper })
     }
 }
 
-impl Gpu {
+impl<C: Context> Gpu<C> {
+    /// `first` is the global index of its first environment. `trial` is given every kernel but the
+    /// tuned one on a card and driver that we have tested.
     pub fn new(
-        adapter: wgpu::Adapter,
+        context: C,
         scenario: Arc<Scenario>,
-        first: u32,
-        envs: usize,
+        (first, envs): (u32, usize),
         tuning: Tuning,
+        trial: Option<Trial<C>>,
     ) -> Result<Self> {
-        let mut context = Context::open(adapter)?;
-        (context.stall, context.rank) = (tuning.stall, tuning.rank);
-        crate::host::log::done("open the device");
-        Self::on(context, scenario, first, envs, tuning)
-    }
-
-    /// A few environments of the same game on the same device, played by this very kernel.
-    pub fn sibling(store: &Store, kernel: &Compiled, envs: usize) -> Result<Self> {
-        let tuning = Tuning { variant: Some(store.variant), ..Tuning::default() };
-        let mut sibling = Self::on(store.context.clone(), store.scenario.clone(), 0, envs, tuning)?;
-        sibling.stepper.kernel = Some(kernel.clone());
-        Ok(sibling)
-    }
-
-    fn on(
-        context: Context,
-        scenario: Arc<Scenario>,
-        first: u32,
-        envs: usize,
-        tuning: Tuning,
-    ) -> Result<Self> {
-        let plain = tuning.plain || !context.driver.is_tuned_for;
-        let chosen = || Variant::choose(&scenario.layout, &context.driver, plain);
-        let variant = tuning.variant.unwrap_or_else(chosen);
-        let variant = variant.fitted_to(&context.driver);
-        // Exported segments lie end to end, and each must start on a multiple of 256 bytes.
-        let granule = if tuning.exportable { 64 } else { variant.interleave() };
-        let largest = tuning.largest_segment.unwrap_or(usize::MAX);
-        let size = store::segment_size(&context, &scenario, variant, envs, largest, granule)?;
-        #[cfg(target_os = "linux")]
-        let export =
-            tuning.exportable.then(|| export::Export::new(&context, &scenario, envs)).flatten();
-        let allocate = |_rows, _first, bytes| {
-            #[cfg(target_os = "linux")]
-            if let Some(buffer) =
-                export.as_ref().and_then(|export| export.buffer(&context, _rows, _first, bytes))
-            {
-                return buffer;
+        let About { driver, is_tested, .. } = *context.about();
+        let plain = crate::backend::wants_plain_kernel()? || !driver.is_tuned_for;
+        let chosen = match Variant::choose(&scenario.layout, &driver, plain) {
+            // Lanes that play alone interleave their records, and a caller's lie one after another.
+            alone @ Variant { team: 1, .. } if tuning.lent_envs.is_some() => {
+                Variant { team: 8, ..alone }
             }
-            context.buffer(bytes, device::STORAGE)
+            chosen => chosen,
         };
-        let store = Store::new(&context, &scenario, variant, envs, size, allocate)?;
+        let variant = tuning.variant.unwrap_or(chosen).fitted_to(&driver);
+        let store = Store::new(
+            context,
+            scenario,
+            variant,
+            envs,
+            tuning.largest_segment.unwrap_or(usize::MAX),
+        )?;
         crate::host::log::done(format_args!(
             "allocate {} segments for {variant:?}",
             store.segments.len()
         ));
-        let is_trusted = !variant.plain && device::trust::is_tested(&context.adapter.get_info());
         Ok(Self {
             reader: Reader::new(&store)?,
-            players: Players::default(),
-            outcomes: OutcomeLog::default(),
+            players: Players::new(),
+            outcomes: OutcomeLog::new(),
             rollout: None,
-            #[cfg(target_os = "linux")]
-            shared: export.map(Into::into),
+            learner: Learner::default(),
             stepper: Stepper::new(
                 store,
                 first,
                 tuning.defenders,
-                tuning.trial.filter(|_| !is_trusted),
+                trial.filter(|_| variant.plain || !is_tested),
             ),
         })
     }
 
-    pub fn store(&self) -> &Store {
+    /// A few environments of the same game on the same device, played by this very kernel.
+    pub fn sibling(store: &Store<C>, compiled: &Compiled<C>, envs: usize) -> Result<Self> {
+        let tuning = Tuning { variant: Some(store.variant), ..Tuning::default() };
+        let mut sibling =
+            Self::new(store.context.clone(), store.scenario.clone(), (0, envs), tuning, None)?;
+        sibling.stepper.compiled = Some(compiled.clone());
+        Ok(sibling)
+    }
+
+    pub fn store(&self) -> &Store<C> {
         &self.stepper.store
-    }
-
-    pub fn buffers(&self) -> GpuBuffers {
-        GpuBuffers::of(self.store())
-    }
-
-    /// Compiles the game's kernel afresh, with or without the built-in defenders.
-    pub fn compile(&self, defenders: bool) -> Result<Compiled> {
-        self.stepper.compile(defenders)
-    }
-
-    /// The seconds that the device spends on each of `times` launches.
-    pub fn time(&mut self, launch: Launch, times: u32) -> Result<f64> {
-        self.stepper.time(launch, times)
     }
 }
 
-impl Backend for Gpu {
+impl<C: Context> Backend for Gpu<C> {
     fn name(&self) -> &str {
-        &self.store().context.name
+        &self.store().context.about().name
+    }
+
+    fn api(&self) -> Option<Api> {
+        Some(self.store().context.about().api)
     }
 
     fn launch(&mut self, launch: Launch, times: u32) -> Result<()> {
-        let kernel = self.stepper.prepare(launch)?;
-        self.stepper.submit(&kernel, times, || ())
+        self.stepper.launch(launch, times)
     }
 
     fn wait(&mut self) -> Result<Status> {
@@ -216,17 +181,10 @@ impl Backend for Gpu {
 
     fn clear_totals(&mut self) -> Result<()> {
         self.reader.counts = Counts::default();
-        let store = self.store();
-        store.context.submit(|encoder| {
-            encoder.clear_buffer(
-                &store.status,
-                std::mem::offset_of!(Status, finished) as u64,
-                None,
-            );
-            for segment in &store.segments {
-                encoder.clear_buffer(segment.buffer(Rows::Totals), 0, None);
-            }
-        })
+        let Store { context, status, segments, .. } = self.store();
+        let totals = segments.iter().map(|segment| segment.buffer(Rows::Totals).clone());
+        let counted = status.after(std::mem::offset_of!(Status, finished) as u64);
+        context.submit([totals.chain([counted]).map(Command::Clear).collect()])
     }
 
     fn action_counts(&mut self) -> Result<Counts> {
@@ -240,14 +198,13 @@ impl Backend for Gpu {
     fn set_graph_shares(&mut self, shares: &[u32]) -> Result<()> {
         let Store { context, scenario, tables, .. } = self.store();
         context.write(
-            tables,
-            4 * u64::from(scenario.layout.shares_at),
+            &tables.after(4 * u64::from(scenario.layout.shares_at)),
             bytemuck::cast_slice(shares),
         )
     }
 
     fn replace_scenario(&mut self, scenario: Arc<Scenario>) {
-        (self.stepper.store.scenario, self.stepper.kernel) = (scenario, None);
+        (self.stepper.store.scenario, self.stepper.compiled) = (scenario, None);
     }
 
     fn set_opponent(&mut self, policy: &NeuralPolicy) -> Result<()> {
@@ -259,8 +216,8 @@ impl Backend for Gpu {
     }
 
     fn play(&mut self, policy: &NeuralPolicy, launch: Launch, steps: usize) -> Result<()> {
-        let kernel = self.stepper.prepare(launch)?;
-        self.players.play(&self.stepper, policy, Some(kernel), steps)
+        let prepared = self.stepper.prepare(launch)?;
+        self.players.play(&self.stepper, policy, Some(&prepared), steps)
     }
 
     fn roll_out(
@@ -269,15 +226,12 @@ impl Backend for Gpu {
         launch: Launch,
         count: usize,
     ) -> Result<Vec<StepRows>> {
-        let kernel = self.stepper.prepare(launch)?;
+        let prepared = self.stepper.prepare(launch)?;
         let (stepper, store) = (&self.stepper, &self.stepper.store);
         let player = self.players.loaded(store, policy)?;
         let kept = self.rollout.take().filter(|steps| steps.count == count);
-        let steps =
-            self.rollout.insert(kept.map_or_else(|| Steps::for_the_host(store, count), Ok)?);
-        stepper.submit_turns(Some(policy), steps.turns.len(), |encoder, turns| {
-            steps.encode_turns(encoder, (stepper, &kernel), (player, policy), turns)
-        })?;
+        let steps = self.rollout.insert(kept.map_or_else(|| Steps::new(store, count, 0), Ok)?);
+        steps.play(stepper, &prepared, (player, policy))?;
         steps.read(store)
     }
 
@@ -288,13 +242,26 @@ impl Backend for Gpu {
         most: usize,
         take: &mut dyn FnMut(&[&[u32]]),
     ) -> Result<usize> {
-        let kernel = self.stepper.prepare(launch)?;
+        let prepared = self.stepper.prepare(launch)?;
         let player =
             policy.map(|policy| self.players.loaded(&self.stepper.store, policy)).transpose()?;
-        self.outcomes.play((&self.stepper, &kernel), player.zip(policy), most, take)
+        self.outcomes.play((&self.stepper, &prepared), player.zip(policy), most, take)
     }
 
-    fn nearest_cores(&self) -> Vec<usize> {
-        crate::host::topology::cores_near(&self.store().context.adapter)
+    #[cfg(target_os = "linux")]
+    fn deliver(&mut self, deliveries: &[crate::backend::Delivery]) -> Result<bool> {
+        self.store().deliver(deliveries)
+    }
+
+    fn time(&mut self, launch: Launch, times: u32) -> Result<Option<f64>> {
+        self.stepper.time(launch, times).map(Some)
+    }
+
+    fn write_bandwidth(&self) -> Result<Option<f64>> {
+        device::timing::write_bandwidth(&self.store().context).map(Some)
+    }
+
+    fn pci_address(&self) -> Option<&str> {
+        Some(&self.store().context.about().pci_address)
     }
 }

@@ -1,8 +1,9 @@
 //! The neural policies that play the caller's side. A policy's dispatches and the step's share one
 //! pass, many steps to a submission, so nothing returns to the host on the way.
 
+use super::device::Context;
 use super::neural::Player;
-use super::stepper::Stepper;
+use super::stepper::{Prepared, Stepper};
 use super::store::Store;
 use crate::Result;
 use crate::neural::NeuralPolicy;
@@ -11,12 +12,15 @@ use crate::neural::NeuralPolicy;
 const MOST_PLAYERS: usize = 4;
 
 /// A player for each design that has played lately, the latest first.
-#[derive(Default)]
-pub(super) struct Players(Vec<Player>);
+pub(super) struct Players<C: Context>(Vec<Player<C>>);
 
-impl Players {
+impl<C: Context> Players<C> {
+    pub fn new() -> Self {
+        Self(Vec::new())
+    }
+
     /// The player of this policy's design, with whichever weights it had last.
-    pub fn of_design(&mut self, store: &Store, policy: &NeuralPolicy) -> Result<&mut Player> {
+    pub fn of_design(&mut self, store: &Store<C>, policy: &NeuralPolicy) -> Result<&mut Player<C>> {
         match self.0.iter().position(|player| player.design == *policy.design()) {
             Some(index) => self.0[..=index].rotate_right(1),
             None => {
@@ -28,34 +32,25 @@ impl Players {
     }
 
     /// The same, with the policy's own weights.
-    pub fn loaded(&mut self, store: &Store, policy: &NeuralPolicy) -> Result<&Player> {
+    pub fn loaded(&mut self, store: &Store<C>, policy: &NeuralPolicy) -> Result<&Player<C>> {
         let player = self.of_design(store, policy)?;
         player.load(&store.context, policy)?;
         Ok(player)
     }
 
-    /// Chooses so many times in the batch's own buffers, each followed by the step's kernel if one is given.
+    /// Chooses so many times in the batch's own buffers, each followed by the step if one is given.
     pub fn play(
         &mut self,
-        stepper: &Stepper,
+        stepper: &Stepper<C>,
         policy: &NeuralPolicy,
-        kernel: Option<wgpu::ComputePipeline>,
+        step: Option<&Prepared<C>>,
         steps: usize,
     ) -> Result<()> {
-        let (player, segments) = (self.loaded(&stepper.store, policy)?, &stepper.store.segments);
-        stepper.submit_turns(Some(policy), steps * segments.len(), |encoder, turns| {
-            let mut pass = encoder.begin_compute_pass(&Default::default());
-            for segment in turns.map(|turn| turn % segments.len()) {
-                player.encode(&mut pass, segment, &player.in_place[segment], policy.is_greedy);
-                if let Some(kernel) = &kernel {
-                    stepper.encode_step(
-                        &mut pass,
-                        kernel,
-                        segment,
-                        (&segments[segment].bindings, None),
-                    );
-                }
-            }
+        let player = self.loaded(&stepper.store, policy)?;
+        let launch = step.map(|step| step.launch).unwrap_or_default();
+        stepper.submit(launch, Some(policy), steps, |commands, _, segment| {
+            player.add_choice(commands, segment, None, policy.is_greedy);
+            step.inspect(|step| stepper.add_step(commands, step, segment, [None; 2]));
         })
     }
 }

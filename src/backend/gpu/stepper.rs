@@ -1,47 +1,96 @@
 //! Compiles a game's kernel, and submits its steps.
 
-use std::collections::VecDeque;
-use std::ops::Range;
-
-use super::device::compile::Compiled;
+use super::device::{Buffer, Command, Context, Program};
 use super::neural::Player;
-use super::store::Store;
+use super::store::{BINDINGS, Store};
 use crate::Result;
-use crate::kernel::Kernel;
+use crate::kernel::{Kernel, Variant};
 use crate::neural::NeuralPolicy;
 use crate::scenario::launch::{Launch, job};
 
-/// The steps in one submission, so that the device starts while the rest are being encoded.
-const STEPS_A_SUBMISSION: usize = 32;
+/// The turns in one submission, so that the device starts while the rest are being encoded. A
+/// rollout of 32 steps has one more for its last values, which then needs no submission of its own.
+const TURNS_A_SUBMISSION: usize = 33;
 /// A submission ends once it has played this many nodes, since desktop drivers kill long ones.
 const NODES_A_SUBMISSION: usize = 1 << 29;
 /// A submission ends after this many multiplications, since desktop drivers kill long ones.
 const PRODUCTS_A_SUBMISSION: usize = 1 << 35;
-/// The submissions of one launch that may be in flight. The driver keeps host memory for each.
-const IN_FLIGHT: usize = 8;
+
+#[derive(Clone)]
+pub(crate) struct Compiled<C: Context> {
+    pub kernel: C::Kernel,
+    /// Whether it has the built-in defenders.
+    pub defenders: bool,
+    /// A hash of its source.
+    pub identity: u128,
+}
+
+impl<C: Context> Compiled<C> {
+    /// `defenders` asks for a kernel that has the built-in defenders, which takes longer to compile.
+    pub fn new(store: &Store<C>, defenders: bool) -> Result<Self> {
+        let Store { scenario, variant, context, .. } = store;
+        let Kernel { source, variant, defenders } =
+            Kernel::new(scenario, *variant, context.about().driver, defenders);
+        let program = Program {
+            source: &source,
+            overrides: &[],
+            groups: &[&BINDINGS],
+            variant: Some(variant),
+        };
+        let kernel = context.compile(&program)?;
+        crate::host::log::done("compile the kernel");
+        Ok(Self { kernel, defenders, identity: xxhash_rust::xxh3::xxh3_128(source.as_bytes()) })
+    }
+}
 
 /// Tries a kernel that has just been compiled, and refuses it if it plays wrong games.
-pub(crate) type Trial = fn(&Store, &Compiled) -> Result<()>;
+pub(crate) type Trial<C> = fn(&Store<C>, &Compiled<C>) -> Result<()>;
 
-pub(super) struct Stepper {
+/// A launch whose kernel is compiled.
+pub(super) struct Prepared<C: Context> {
+    pub kernel: C::Kernel,
+    pub launch: Launch,
+}
+
+/// The dispatch of a variant's kernel on so many environments.
+pub(super) fn dispatch<C: Context>(
+    kernel: &C::Kernel,
+    variant: Variant,
+    bindings: C::Bindings,
+    envs: usize,
+) -> Command<C> {
+    Command::Dispatch(
+        kernel.clone(),
+        bindings,
+        None,
+        [envs.div_ceil(variant.envs_a_group()) as u32, 1],
+    )
+}
+
+pub(super) struct Stepper<C: Context> {
     /// The global index of the first environment.
     first: u32,
     /// It is compiled when first needed.
-    pub kernel: Option<Compiled>,
+    pub compiled: Option<Compiled<C>>,
     expects_defenders: bool,
-    trial: Option<Trial>,
+    trial: Option<Trial<C>>,
     /// What the segments' uniform buffers hold.
-    pub last_launch: Option<Launch>,
+    last_launch: Option<Launch>,
     /// The policy that chooses for the other side before every step.
-    opponent: Option<(Player, NeuralPolicy)>,
-    pub store: Store,
+    pub opponent: Option<(Player<C>, NeuralPolicy)>,
+    pub store: Store<C>,
 }
 
-impl Stepper {
-    pub fn new(store: Store, first: u32, expects_defenders: bool, trial: Option<Trial>) -> Self {
+impl<C: Context> Stepper<C> {
+    pub fn new(
+        store: Store<C>,
+        first: u32,
+        expects_defenders: bool,
+        trial: Option<Trial<C>>,
+    ) -> Self {
         Self {
             first,
-            kernel: None,
+            compiled: None,
             expects_defenders,
             trial,
             last_launch: None,
@@ -50,82 +99,43 @@ impl Stepper {
         }
     }
 
-    /// `defenders` asks for a kernel that has the built-in defenders, which takes longer to compile.
-    pub fn compile(&self, defenders: bool) -> Result<Compiled> {
-        let kernel = Kernel::new(
-            &self.store.scenario,
-            self.store.variant,
-            self.store.context.driver,
-            defenders,
-        );
-        let compiled = Compiled::new(&self.store.context, &self.store.binding_layout, kernel);
-        crate::host::log::done("compile the kernel");
-        compiled
+    /// Compiles the launch's kernel, unless the one that is there will do.
+    pub fn compile_for(&mut self, launch: Launch) -> Result<Prepared<C>> {
+        let defenders = launch.needs_defenders();
+        if let Some(compiled) = self.compiled.as_ref().filter(|one| one.defenders || !defenders) {
+            return Ok(Prepared { kernel: compiled.kernel.clone(), launch });
+        }
+        let compiled = Compiled::new(&self.store, defenders || self.expects_defenders)?;
+        self.trial.map_or(Ok(()), |trial| trial(&self.store, &compiled))?;
+        Ok(Prepared { kernel: self.compiled.insert(compiled).kernel.clone(), launch })
     }
 
-    fn kernel(&mut self, defenders: bool) -> Result<wgpu::ComputePipeline> {
-        if let Some(kernel) = self.kernel.as_ref().filter(|kernel| kernel.defenders || !defenders) {
-            return Ok(kernel.pipeline.clone());
-        }
-        let kernel = self.compile(defenders || self.expects_defenders)?;
-        self.trial.map_or(Ok(()), |trial| trial(&self.store, &kernel))?;
-        Ok(self.kernel.insert(kernel).pipeline.clone())
+    /// Writes a launch for a run of the batch's environments.
+    pub fn write_launch(
+        &self,
+        to: &Buffer<C>,
+        launch: Launch,
+        envs: std::ops::Range<usize>,
+    ) -> Result<()> {
+        let launch = Launch {
+            first: self.first + envs.start as u32,
+            envs: envs.len() as u32,
+            one: 1,
+            numbers: self.store.scenario.rules.numbers,
+            ..launch
+        };
+        self.store.context.write(to, bytemuck::bytes_of(&launch))
     }
 
     /// Compiles the kernel and tells the segments what to do, where that has changed.
-    pub fn prepare(&mut self, launch: Launch) -> Result<wgpu::ComputePipeline> {
-        let kernel = self.kernel(launch.needs_defenders())?;
+    pub fn prepare(&mut self, launch: Launch) -> Result<Prepared<C>> {
+        let prepared = self.compile_for(launch)?;
         if self.last_launch.replace(launch) != Some(launch) {
             for segment in &self.store.segments {
-                let launch = Launch {
-                    first: self.first + segment.envs.start as u32,
-                    envs: segment.envs.len() as u32,
-                    one: 1,
-                    numbers: self.store.scenario.rules.numbers,
-                    ..launch
-                };
-                self.store.context.write(&segment.launch, 0, bytemuck::bytes_of(&launch))?;
+                self.write_launch(&segment.launch, launch, segment.envs.clone())?;
             }
         }
-        Ok(kernel)
-    }
-
-    /// Submits a prepared kernel `times` times, calling `before_last` ahead of the last submission.
-    pub fn submit(
-        &self,
-        kernel: &wgpu::ComputePipeline,
-        times: u32,
-        before_last: impl Fn(),
-    ) -> Result<()> {
-        let segments = &self.store.segments;
-        let steps = self.last_launch.map_or(1, |launch| launch.more_steps as usize + 1);
-        let nodes = steps * segments[0].envs.len() * self.store.scenario.layout.width as usize;
-        let at_once =
-            (NODES_A_SUBMISSION / nodes).min(self.most_turns(None)).clamp(1, STEPS_A_SUBMISSION);
-        let all = times as usize * segments.len();
-        let mut in_flight = VecDeque::new();
-        (0..all).step_by(at_once).try_for_each(|done| {
-            if times > 1 && in_flight.len() == IN_FLIGHT {
-                in_flight
-                    .pop_front()
-                    .map_or(Ok(()), |oldest| self.store.context.catch_up(oldest))?;
-            }
-            if done + at_once >= all {
-                before_last();
-            }
-            in_flight.extend(self.store.context.submit_indexed(|encoder| {
-                let mut pass = encoder.begin_compute_pass(&Default::default());
-                for segment in (done..all.min(done + at_once)).map(|turn| turn % segments.len()) {
-                    self.encode_step(
-                        &mut pass,
-                        kernel,
-                        segment,
-                        (&segments[segment].bindings, None),
-                    );
-                }
-            })?);
-            Ok(())
-        })
+        Ok(prepared)
     }
 
     pub fn set_opponent(&mut self, policy: &NeuralPolicy) -> Result<()> {
@@ -140,72 +150,66 @@ impl Stepper {
         Ok(())
     }
 
-    /// The most turns in a submission, as far as this policy and the opponent go.
-    fn most_turns(&self, policy: Option<&NeuralPolicy>) -> usize {
-        let policies = policy.into_iter().chain(self.opponent.as_ref().map(|(_, own)| own));
-        let products = |policy: &NeuralPolicy| {
-            self.store.scenario.views(policy.side()) * policy.model.stages.products()
-        };
-        let each = self.store.segments[0].envs.len() * policies.map(products).sum::<usize>();
-        PRODUCTS_A_SUBMISSION / each.max(1)
-    }
-
-    /// Adds one segment's part of the prepared launch, after the opponent's choice if it is a step.
-    /// The opponent has the segment's own buffers, unless bindings are given for it.
-    pub fn encode_step(
+    /// Adds one segment's part of a launch, after the opponent's choice if it is a step. The step and
+    /// the opponent each have the segment's own buffers, unless bindings are given for them.
+    pub fn add_step(
         &self,
-        pass: &mut wgpu::ComputePass,
-        kernel: &wgpu::ComputePipeline,
+        commands: &mut Vec<Command<C>>,
+        prepared: &Prepared<C>,
         segment: usize,
-        (bindings, for_opponent): (&wgpu::BindGroup, Option<&wgpu::BindGroup>),
+        [for_step, for_opponent]: [Option<&C::Bindings>; 2],
     ) {
-        let is_step = self.last_launch.is_some_and(|launch| launch.job == job::STEP);
-        if let Some((player, policy)) = self.opponent.as_ref().filter(|_| is_step) {
-            let rows = for_opponent.unwrap_or(&player.in_place[segment]);
-            player.encode(pass, segment, rows, policy.is_greedy);
+        if let Some((player, policy)) =
+            self.opponent.as_ref().filter(|_| prepared.launch.job == job::STEP)
+        {
+            player.add_choice(commands, segment, for_opponent, policy.is_greedy);
         }
-        let groups =
-            self.store.segments[segment].envs.len().div_ceil(self.store.variant.envs_a_group());
-        pass.set_pipeline(kernel);
-        pass.set_bind_group(0, bindings, &[]);
-        pass.dispatch_workgroups(groups as u32, 1, 1);
+        let own = &self.store.segments[segment];
+        let bindings = for_step.unwrap_or(&own.bindings).clone();
+        commands.push(dispatch(&prepared.kernel, self.store.variant, bindings, own.envs.len()));
     }
 
-    /// Submits so many *turns*, as many at a time as is safe. A turn is one segment's part of one
-    /// step, and they count through the segments of each step in order.
-    pub fn submit_turns(
+    /// Submits so many steps, as many *turns* at a time as is safe. A turn is one segment's part of one
+    /// step, and `add` is given the number of each. `policy` is any that plays besides the opponent.
+    pub fn submit(
         &self,
+        launch: Launch,
         policy: Option<&NeuralPolicy>,
-        turns: usize,
-        encode: impl Fn(&mut wgpu::CommandEncoder, Range<usize>),
+        steps: usize,
+        add: impl Fn(&mut Vec<Command<C>>, usize, usize),
     ) -> Result<()> {
-        let envs = self.store.segments[0].envs.len();
-        let by_nodes = NODES_A_SUBMISSION / (envs * self.store.scenario.layout.width as usize);
-        let by_products = self.most_turns(policy);
-        // One more, so that a rollout's last values need no submission of their own.
-        let at_once = by_nodes.min(by_products).clamp(1, STEPS_A_SUBMISSION + 1);
-        let mut in_flight = VecDeque::new();
-        (0..turns).step_by(at_once).try_for_each(|done| {
-            if in_flight.len() == IN_FLIGHT {
-                in_flight
-                    .pop_front()
-                    .map_or(Ok(()), |oldest| self.store.context.catch_up(oldest))?;
+        let Store { scenario, segments, context, .. } = &self.store;
+        let (envs, turns) = (segments[0].envs.len(), steps * segments.len());
+        let nodes = (launch.more_steps as usize + 1) * envs * scenario.layout.width as usize;
+        let policies = policy.into_iter().chain(self.opponent.as_ref().map(|(_, own)| own));
+        let of =
+            |policy: &NeuralPolicy| scenario.views(policy.side()) * policy.model.stages.products();
+        let products = envs * policies.map(of).sum::<usize>();
+        let most = (NODES_A_SUBMISSION / nodes).min(PRODUCTS_A_SUBMISSION / products.max(1));
+        let at_once = most.clamp(1, TURNS_A_SUBMISSION);
+        context.submit((0..turns).step_by(at_once).map(|done| {
+            let mut commands = Vec::new();
+            for turn in done..turns.min(done + at_once) {
+                add(&mut commands, turn / segments.len(), turn % segments.len());
             }
-            let part = done..turns.min(done + at_once);
-            in_flight.extend(self.store.context.submit_indexed(|encoder| encode(encoder, part))?);
-            Ok(())
+            commands
+        }))
+    }
+
+    /// Submits a launch `times` times, on the batch's own buffers.
+    pub fn launch(&mut self, launch: Launch, times: u32) -> Result<()> {
+        let prepared = self.prepare(launch)?;
+        self.submit(launch, None, times as usize, |commands, _, segment| {
+            self.add_step(commands, &prepared, segment, [None; 2])
         })
     }
 
     /// The seconds that the device spends on each of `times` launches.
     pub fn time(&mut self, launch: Launch, times: u32) -> Result<f64> {
-        let kernel = self.prepare(launch)?;
-        let seconds = self.store.context.time_pass(|pass| {
-            for (index, segment) in (0..times).flat_map(|_| self.store.segments.iter().enumerate())
-            {
-                self.encode_step(pass, &kernel, index, (&segment.bindings, None));
-            }
-        });
-        Ok(seconds? / f64::from(times))
+        let (prepared, mut commands) = (self.prepare(launch)?, Vec::new());
+        for segment in (0..times).flat_map(|_| 0..self.store.segments.len()) {
+            self.add_step(&mut commands, &prepared, segment, [None; 2]);
+        }
+        Ok(self.store.context.time(commands)? / f64::from(times))
     }
 }

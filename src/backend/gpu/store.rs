@@ -4,10 +4,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use wgpu::BufferUsages as Usage;
-
-use super::device::STORAGE;
-use super::device::context::Context;
+use super::device::{Access, Buffer, Context};
 use crate::backend::Rows;
 use crate::kernel::Variant;
 use crate::scenario::Scenario;
@@ -19,69 +16,90 @@ use crate::{Error, Result};
 pub(super) const COUNTER_BYTES: u64 = 4 * (COUNTED_KINDS * COUNTERS) as u64;
 
 /// The buffers of rows, in the order of their bindings, which start at 4.
-const BOUND: [Rows; 6] =
+pub(super) const BOUND: [Rows; 6] =
     [Rows::Records, Rows::Actions, Rows::Observations, Rows::Finals, Rows::Outcomes, Rows::Totals];
 
-pub(super) struct Segment {
-    pub envs: Range<usize>,
-    pub launch: wgpu::Buffer,
-    pub bindings: wgpu::BindGroup,
-    rows: Vec<wgpu::Buffer>,
-    /// The buffer of each of `bindings`.
-    pub bound: Vec<wgpu::Buffer>,
+/// How the kernel uses each binding of `shaders/store`.
+pub(super) const BINDINGS: [Access; 13] = {
+    use Access::*;
+    [Uniform, Read, Read, Read, Write, Write, Write, Write, Write, Write, Write, Write, Write]
+};
+
+/// The buffer of each of those bindings.
+pub(super) fn in_order<T: Copy>([launch, graphs, tables, status]: [T; 4], rows: [T; 6]) -> [T; 13] {
+    let [records, actions, observations, finals, outcomes, totals] = rows;
+    [
+        launch,
+        graphs,
+        tables,
+        tables,
+        records,
+        actions,
+        observations,
+        finals,
+        outcomes,
+        totals,
+        status,
+        records,
+        records,
+    ]
 }
 
-impl Segment {
-    pub fn buffer(&self, rows: Rows) -> &wgpu::Buffer {
+pub(super) struct Segment<C: Context> {
+    pub envs: Range<usize>,
+    pub launch: Buffer<C>,
+    pub bindings: C::Bindings,
+    rows: [Buffer<C>; BOUND.len()],
+}
+
+impl<C: Context> Segment<C> {
+    pub fn buffer(&self, rows: Rows) -> &Buffer<C> {
         &self.rows[BOUND.iter().position(|&bound| bound == rows).unwrap_or_default()]
+    }
+
+    /// Its buffers of rows, but for those that are given in their place.
+    pub fn rows_but<'a>(&'a self, swaps: &[(Rows, &'a Buffer<C>)]) -> [&'a Buffer<C>; BOUND.len()] {
+        BOUND.map(|rows| {
+            swaps.iter().find(|swap| swap.0 == rows).map_or(self.buffer(rows), |swap| swap.1)
+        })
     }
 }
 
-pub(crate) struct Store {
+pub(crate) struct Store<C: Context> {
     pub scenario: Arc<Scenario>,
     /// It decides how records are laid out.
     pub variant: Variant,
     pub(super) envs: usize,
-    pub(super) binding_layout: wgpu::BindGroupLayout,
-    pub(super) tables: wgpu::Buffer,
-    pub(super) status: wgpu::Buffer,
-    pub(super) segments: Vec<Segment>,
+    pub(super) graphs: Buffer<C>,
+    pub(super) tables: Buffer<C>,
+    pub(super) status: Buffer<C>,
+    pub(super) segments: Vec<Segment<C>>,
     /// It comes last, so that the device outlives its buffers.
-    pub context: Context,
+    pub context: C,
 }
 
-fn binding_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
-    let entry = |binding| {
-        let ty = match binding {
-            0 => wgpu::BufferBindingType::Uniform,
-            _ => wgpu::BufferBindingType::Storage { read_only: matches!(binding, 1..=3) },
-        };
-        let ty =
-            wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
-        wgpu::BindGroupLayoutEntry {
-            binding,
-            visibility: wgpu::ShaderStages::COMPUTE,
-            ty,
-            count: None,
-        }
-    };
-    let entries: Vec<_> = (0..13).map(entry).collect();
-    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
-        label: None,
-        entries: &entries,
-    })
+/// Allocates runs of buffers together. Where they lie end to end, each run starts on a multiple of 256 bytes.
+pub(super) fn allocate_runs<C: Context>(
+    context: &C,
+    runs: &[Vec<u64>],
+) -> Result<Vec<Vec<Buffer<C>>>> {
+    let with_gap =
+        |run: &Vec<u64>| [&run[..], &[run.iter().sum::<u64>().wrapping_neg() % 256]].concat();
+    let all = context.allocate(&runs.iter().flat_map(with_gap).collect::<Vec<_>>())?;
+    let starts =
+        runs.iter().scan(0, |next, run| Some(std::mem::replace(next, *next + run.len() + 1)));
+    Ok(starts.zip(runs).map(|(start, run)| all[start..][..run.len()].to_vec()).collect())
 }
 
 /// The most environments in a segment, or an error if the batch does not fit the device.
 fn most_in_a_segment(
-    context: &Context,
+    context: &impl Context,
     scenario: &Scenario,
     variant: Variant,
     envs: usize,
-    granule: usize,
 ) -> Result<usize> {
-    let limits = context.device.limits();
-    let binding = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 31);
+    let (about, granule) = (context.about(), variant.interleave());
+    let binding = about.binding_bytes.min(1 << 31);
     let widest = BOUND.iter().map(|rows| rows.kept_words(scenario)).fold(1, usize::max);
     let shared = size_of_val(&scenario.tables.words[..]) as u64;
     for (what, bytes) in [("the graph", shared), ("one environment", 4 * (widest * granule) as u64)]
@@ -91,99 +109,74 @@ fn most_in_a_segment(
             let cause = format!(
                 "{what} takes {bytes}, but a binding holds at most {binding} here; --device cpu has no such limit"
             );
-            return Err(Error::input(&context.name, cause));
+            return Err(Error::input(&about.name, cause));
         }
     }
     let each = scenario.layout.bytes_an_env();
-    Error::unless_fits(&context.name, envs, each, shared, context.spare_memory())?;
-    let by_dispatch = limits.max_compute_workgroups_per_dimension as usize * variant.envs_a_group();
+    Error::unless_fits(&about.name, envs, each, shared, context.spare_memory())?;
+    let by_dispatch = about.workgroups as usize * variant.envs_a_group();
     Ok((binding as usize / (4 * widest)).min(by_dispatch))
 }
 
-/// The environments in each segment but the last, which is a multiple of `granule`.
-pub(super) fn segment_size(
-    context: &Context,
-    scenario: &Scenario,
-    variant: Variant,
-    envs: usize,
-    largest: usize,
-    granule: usize,
-) -> Result<usize> {
-    let most = (most_in_a_segment(context, scenario, variant, envs, granule)?.min(largest)
-        / granule)
-        .max(1)
-        * granule;
-    // Equal segments, so that none is too small to fill the device.
-    Ok(envs.div_ceil(envs.div_ceil(most)).next_multiple_of(granule))
-}
-
-impl Store {
-    /// `allocate` makes a buffer of so many bytes for these rows, from this environment on.
+impl<C: Context> Store<C> {
+    /// No segment has more than `largest` environments, unless one run of interleaved records does.
     pub(super) fn new(
-        context: &Context,
-        scenario: &Arc<Scenario>,
+        context: C,
+        scenario: Arc<Scenario>,
         variant: Variant,
         envs: usize,
-        size: usize,
-        allocate: impl Fn(Rows, usize, u64) -> Result<wgpu::Buffer>,
+        largest: usize,
     ) -> Result<Self> {
         let interleave = variant.interleave();
-        let upload = |bytes: &[u8]| -> Result<wgpu::Buffer> {
-            let buffer = context.buffer(bytes.len() as u64, STORAGE)?;
-            context.write(&buffer, 0, bytes).map(|()| buffer)
+        let most = most_in_a_segment(&context, &scenario, variant, envs)?.min(largest);
+        let most = (most / interleave).max(1) * interleave;
+        // Equal segments, so that none is too small to fill the device.
+        let size = envs.div_ceil(envs.div_ceil(most)).next_multiple_of(interleave);
+        let runs: Vec<_> =
+            (0..envs).step_by(size).map(|first| first..envs.min(first + size)).collect();
+        let lengths = BOUND.map(|rows| {
+            let bytes = |envs: &Range<usize>| {
+                rows.kept_words(&scenario) * envs.len().next_multiple_of(interleave)
+            };
+            runs.iter().map(|envs| 4 * bytes(envs) as u64).collect::<Vec<_>>()
+        });
+        // The records lie apart from what a learner may be shown.
+        let mut rows = allocate_runs(&context, &lengths[..1])?;
+        rows.extend(allocate_runs(&context, &lengths[1..])?);
+        let upload = |bytes: &[u8]| -> Result<Buffer<C>> {
+            let buffer = context.buffer(bytes.len() as u64)?;
+            context.write(&buffer, bytes).map(|()| buffer)
         };
         let graphs = upload(bytemuck::cast_slice(&scenario.tables.graphs))?;
         let tables = upload(bytemuck::cast_slice(&scenario.tables.words))?;
         let counters = COUNTER_BYTES + 4 * u64::from(scenario.layout.traffic_words);
-        let status = context.buffer(size_of::<Status>() as u64 + counters, STORAGE)?;
-        let layout = context.guard(|| binding_layout(&context.device))?;
-        let mut segments = Vec::new();
-        for first in (0..envs).step_by(size) {
-            let envs = first..envs.min(first + size);
-            let bytes = |words: usize| {
-                (4 * (words * envs.len().next_multiple_of(interleave)) as u64).max(16)
-            };
-            let rows = BOUND
-                .iter()
-                .map(|&rows| allocate(rows, first, bytes(rows.kept_words(scenario))))
-                .collect::<Result<Vec<_>>>()?;
-            let launch =
-                context.buffer(size_of::<Launch>() as u64, Usage::UNIFORM | Usage::COPY_DST)?;
-            let bound = [&launch, &graphs, &tables, &tables]
-                .into_iter()
-                .chain(&rows)
-                .chain([&status, &rows[0], &rows[0]]);
-            let bound: Vec<_> = bound.cloned().collect();
-            let entries: Vec<_> = (0..)
-                .zip(&bound)
-                .map(|(binding, buffer)| wgpu::BindGroupEntry {
-                    binding,
-                    resource: buffer.as_entire_binding(),
-                })
-                .collect();
-            let descriptor =
-                wgpu::BindGroupDescriptor { label: None, layout: &layout, entries: &entries };
-            let bindings = context.guard(|| context.device.create_bind_group(&descriptor))?;
-            segments.push(Segment { envs, launch, bindings, rows, bound });
+        let status = context.buffer(size_of::<Status>() as u64 + counters)?;
+        let segments = Vec::new();
+        let mut store = Self { scenario, variant, envs, graphs, tables, status, segments, context };
+        for (index, envs) in runs.into_iter().enumerate() {
+            let rows: [_; BOUND.len()] = std::array::from_fn(|kind| rows[kind][index].clone());
+            let launch = store.context.uniform(size_of::<Launch>() as u64)?;
+            let bindings = store.bind(&launch, rows.each_ref())?;
+            store.segments.push(Segment { envs, launch, bindings, rows });
         }
-        let (scenario, context) = (scenario.clone(), context.clone());
-        Ok(Self {
-            scenario,
-            variant,
-            envs,
-            binding_layout: layout,
-            tables,
-            status,
-            segments,
-            context,
-        })
+        Ok(store)
+    }
+
+    /// The kernel's bindings, with this launch and these buffers of rows.
+    pub(super) fn bind(
+        &self,
+        launch: &Buffer<C>,
+        rows: [&Buffer<C>; BOUND.len()],
+    ) -> Result<C::Bindings> {
+        let all = in_order([launch, &self.graphs, &self.tables, &self.status], rows);
+        self.context.bind(&BINDINGS, &all)
     }
 
     /// The parts of `envs` in each segment, counted from the segment's start.
     pub(super) fn parts(
         &self,
         envs: Range<usize>,
-    ) -> impl Iterator<Item = (&Segment, Range<usize>)> {
+    ) -> impl Iterator<Item = (&Segment<C>, Range<usize>)> {
         self.segments.iter().filter_map(move |segment| {
             let (start, end) = (envs.start.max(segment.envs.start), envs.end.min(segment.envs.end));
             (start < end).then(|| (segment, start - segment.envs.start..end - segment.envs.start))

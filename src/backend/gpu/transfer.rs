@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use super::device::staging::{Part, Staging, fetch};
+use super::device::{Command, Context, Staging};
 use super::store::{COUNTER_BYTES, Store};
 use crate::Result;
 use crate::backend::{Block, Rows};
@@ -20,22 +20,22 @@ const SMALL_GAP: usize = 1 << 14;
 const PIECE: u64 = 64 << 20;
 
 /// A staging buffer that a reader holds. It goes back to its pool afterwards.
-struct Lent {
-    staging: Option<Staging>,
+struct Lent<S: Staging> {
+    staging: Option<S>,
     kind: Rows,
-    pool: Pool,
+    pool: Pool<S>,
 }
 
 /// Staging buffers that are free. Each one that is lent holds a reference to the pool.
-type Pool = Arc<Mutex<Vec<(Rows, Staging)>>>;
+type Pool<S> = Arc<Mutex<Vec<(Rows, S)>>>;
 
-impl AsRef<[u32]> for Lent {
+impl<S: Staging> AsRef<[u32]> for Lent<S> {
     fn as_ref(&self) -> &[u32] {
-        self.staging.as_ref().map_or(&[], Staging::as_ref)
+        self.staging.as_ref().map_or(&[], S::as_ref)
     }
 }
 
-impl Drop for Lent {
+impl<S: Staging> Drop for Lent<S> {
     fn drop(&mut self) {
         if let (Some(mut staging), Ok(mut pool)) = (self.staging.take(), self.pool.lock()) {
             staging.release();
@@ -60,22 +60,26 @@ pub(super) fn names_of(buffers: &[Rows]) -> Vec<String> {
 }
 
 /// Reads whole buffers and the status, through host memory that it keeps for the next time.
-pub(super) struct Reader {
-    status: Staging,
-    pool: Pool,
+pub(super) struct Reader<C: Context> {
+    status: C::Staging,
+    pool: Pool<C::Staging>,
     /// The counts of actions that have been moved off the device, whose counters are narrow.
     pub counts: Counts,
 }
 
-impl Reader {
-    pub fn new(store: &Store) -> Result<Self> {
-        let status = Staging::new(&store.context, size_of::<Status>() as u64)?;
+impl<C: Context> Reader<C> {
+    pub fn new(store: &Store<C>) -> Result<Self> {
+        let status = store.context.staging(size_of::<Status>() as u64)?;
         Ok(Self { status, pool: Pool::default(), counts: Counts::default() })
     }
 
-    pub fn read_whole(&mut self, store: &Store, buffers: &[Rows]) -> Result<(Vec<Block>, Status)> {
+    pub fn read_whole(
+        &mut self,
+        store: &Store<C>,
+        buffers: &[Rows],
+    ) -> Result<(Vec<Block>, Status)> {
         let bytes = |rows: Rows, envs: usize| 4 * (rows.words(&store.scenario) * envs) as u64;
-        let limit = store.context.device.limits().max_buffer_size.min(1 << 31);
+        let limit = store.context.about().buffer_bytes.min(1 << 31);
         let mut taken = Vec::new();
         for &rows in buffers.iter().filter(|&&rows| bytes(rows, store.envs) <= limit) {
             let reused = self.pool.lock().ok().and_then(|mut pool| {
@@ -84,34 +88,33 @@ impl Reader {
             });
             taken.push((
                 rows,
-                reused.map_or_else(|| Staging::new(&store.context, bytes(rows, store.envs)), Ok)?,
+                reused.map_or_else(|| store.context.staging(bytes(rows, store.envs)), Ok)?,
             ));
         }
         let mut jobs =
-            vec![(&mut self.status, vec![(&store.status, 0, size_of::<Status>() as u64)])];
+            vec![(&mut self.status, vec![store.status.part(0, size_of::<Status>() as u64)])];
         for (rows, staging) in &mut taken {
             let parts = store
                 .segments
                 .iter()
-                .map(|segment| (segment.buffer(*rows), 0, bytes(*rows, segment.envs.len())));
+                .map(|segment| segment.buffer(*rows).part(0, bytes(*rows, segment.envs.len())));
             jobs.push((staging, parts.collect()));
         }
-        fetch(&store.context, &mut jobs, &|| names_of(buffers))?;
-        let status: Status = *bytemuck::from_bytes(bytemuck::cast_slice(&self.status.copy_out()));
+        store.context.fetch(&mut jobs, &|| names_of(buffers))?;
+        let status: Status = *bytemuck::from_bytes(bytemuck::cast_slice(self.status.as_ref()));
+        self.status.release();
         if status.cut_short != 0 {
-            return Err(store.context.fail("its driver ends loops after 65,535 turns, which this game needs more than; use --device cpu"));
+            return Err(store.context.watch().fail("its driver ends loops after 65,535 turns, which this game needs more than; use --device cpu"));
         }
         if status.stray_index != 0 {
             return Err(store
                 .context
+                .watch()
                 .fail("the kernel indexed an array past its end, which is a bug in netsiege"));
         }
         if status.negative_action != 0 {
-            store.context.write(
-                &store.status,
-                std::mem::offset_of!(Status, negative_action) as u64,
-                &[0; 4],
-            )?;
+            let flag = store.status.after(std::mem::offset_of!(Status, negative_action) as u64);
+            store.context.write(&flag, &[0; 4])?;
         }
 
         let mut blocks: Vec<Block> = Vec::new();
@@ -122,8 +125,8 @@ impl Reader {
                 continue;
             };
             let staging = taken.swap_remove(found).1;
-            let copies =
-                Arc::strong_count(&self.pool) > MOST_LENT || staging.bytes() <= COPIED_UP_TO;
+            let copies = Arc::strong_count(&self.pool) > MOST_LENT
+                || bytes(rows, store.envs) <= COPIED_UP_TO;
             let lent = Lent { staging: Some(staging), kind: rows, pool: self.pool.clone() };
             blocks.push(if copies { Arc::new(lent.as_ref().to_vec()) } else { Arc::new(lent) });
         }
@@ -131,34 +134,27 @@ impl Reader {
     }
 
     /// Adds the device's counters of actions to the host's, and clears them.
-    pub fn gather_counts(&mut self, store: &Store) -> Result<Counts> {
-        let (status, start) = (&store.status, size_of::<Status>() as u64);
-        let mut staging = Staging::new(&store.context, COUNTER_BYTES)?;
-        fetch(
-            &store.context,
-            &mut [(&mut staging, vec![(status, start, COUNTER_BYTES)])],
-            &|| names_of(&[]),
-        )?;
-        store.context.submit(|encoder| encoder.clear_buffer(status, start, Some(COUNTER_BYTES)))?;
-        for (sum, counters) in self.counts.iter_mut().zip(staging.copy_out().chunks(COUNTERS)) {
+    pub fn gather_counts(&mut self, store: &Store<C>) -> Result<Counts> {
+        let counters = store.status.part(size_of::<Status>() as u64, COUNTER_BYTES);
+        let read = store.context.read(vec![counters.clone()], &|| names_of(&[]))?;
+        store.context.submit([vec![Command::Clear(counters)]])?;
+        for (sum, counters) in self.counts.iter_mut().zip(read.as_ref().chunks(COUNTERS)) {
             *sum += counters.iter().copied().map(u64::from).sum::<u64>();
         }
         Ok(self.counts)
     }
 }
 
-impl Store {
+impl<C: Context> Store<C> {
     fn interleave(&self, rows: Rows) -> usize {
         if rows == Rows::Records { self.variant.interleave() } else { 1 }
     }
 
     /// Red's traffic follows the counters of actions.
     pub(super) fn read_traffic(&self) -> Result<Vec<u32>> {
-        let bytes = 4 * u64::from(self.scenario.layout.traffic_words);
-        let part = (&self.status, size_of::<Status>() as u64 + COUNTER_BYTES, bytes);
-        let mut staging = Staging::new(&self.context, bytes)?;
-        fetch(&self.context, &mut [(&mut staging, vec![part])], &|| names_of(&[]))?;
-        Ok(staging.copy_out())
+        let traffic = self.status.after(size_of::<Status>() as u64 + COUNTER_BYTES);
+        let words = self.scenario.layout.traffic_words as usize;
+        Ok(self.context.read(vec![traffic], &|| names_of(&[]))?.as_ref()[..words].to_vec())
     }
 
     /// The rows of all environments, `back` steps before the last fused one.
@@ -166,10 +162,8 @@ impl Store {
         let mut words = Vec::new();
         for segment in &self.segments {
             let bytes = 4 * (rows.words(&self.scenario) * segment.envs.len()) as u64;
-            let mut staging = Staging::new(&self.context, bytes)?;
-            let part = (segment.buffer(rows), back as u64 * bytes, bytes);
-            fetch(&self.context, &mut [(&mut staging, vec![part])], &|| names_of(&[rows]))?;
-            words.extend(staging.as_ref());
+            let part = segment.buffer(rows).part(back as u64 * bytes, bytes);
+            words.extend(self.context.read(vec![part], &|| names_of(&[rows]))?.as_ref());
         }
         Ok(words)
     }
@@ -205,15 +199,10 @@ impl Store {
             (piece, rest) = rest.split_at(count);
             let parts =
                 piece.iter().flat_map(|span| self.parts(span.clone())).map(|(segment, part)| {
-                    (
-                        segment.buffer(rows),
-                        4 * (part.start * words) as u64,
-                        4 * (part.len().next_multiple_of(interleave) * words) as u64,
-                    )
+                    let bytes = 4 * (part.len().next_multiple_of(interleave) * words) as u64;
+                    segment.buffer(rows).part(4 * (part.start * words) as u64, bytes)
                 });
-            let parts: Vec<Part> = parts.collect();
-            let mut staging = Staging::new(&self.context, parts.iter().map(|part| part.2).sum())?;
-            fetch(&self.context, &mut [(&mut staging, parts)], &|| names_of(&[rows]))?;
+            let staging = self.context.read(parts.collect(), &|| names_of(&[rows]))?;
             let separated =
                 (interleave > 1).then(|| transposed(staging.as_ref(), words, interleave));
             let fetched = separated.as_deref().unwrap_or(staging.as_ref()).chunks(words);
@@ -240,11 +229,8 @@ impl Store {
         for (segment, part) in self.parts(envs) {
             let now;
             (now, rest) = rest.split_at(part.len().next_multiple_of(interleave) * words);
-            self.context.write(
-                segment.buffer(rows),
-                4 * (part.start * words) as u64,
-                bytemuck::cast_slice(now),
-            )?;
+            let place = segment.buffer(rows).after(4 * (part.start * words) as u64);
+            self.context.write(&place, bytemuck::cast_slice(now))?;
         }
         Ok(())
     }

@@ -17,7 +17,7 @@ pub(crate) const HEADINGS: [&str; 15] = [
     "envs",
     "steps/s",
     "spread",
-    "game/observation/policy/hand-over/host",
+    "game/observation/policy/transfer/host",
     "GPU busy",
     "bandwidth",
     "device memory",

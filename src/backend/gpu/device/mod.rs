@@ -1,25 +1,17 @@
-//! A device through wgpu, Vulkan and CUDA: finding, opening, compiling, copying and waiting. Nothing
-//! here knows of games.
+//! A device, through CUDA or wgpu: finding, opening, compiling, copying and waiting. Nothing here
+//! knows of games, and nothing above knows how either API is called.
 
+mod about;
 mod adapters;
-pub(super) mod compile;
-pub(crate) mod context;
-#[cfg(target_os = "linux")]
-pub(crate) mod cuda;
-#[cfg(target_os = "linux")]
-pub(super) mod external;
+pub(crate) mod by_cuda;
+pub(crate) mod by_wgpu;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod fork;
-pub(super) mod staging;
+mod interface;
 pub(crate) mod timing;
-pub(crate) mod trust;
-mod usage;
-mod visible;
-mod vulkan;
+mod trust;
 
+pub(crate) use self::about::{About, Watch};
 pub use self::adapters::Device;
-#[cfg(target_os = "linux")]
-pub use self::adapters::adapter_of_cuda;
-pub(crate) use self::adapters::{adapters, find};
-pub(crate) use self::trust::is_software;
-pub(super) use self::usage::STORAGE;
+pub(crate) use self::adapters::{Adapter, adapters, find, opened};
+pub(crate) use self::interface::{Access, Buffer, Command, Context, Program, Staging};

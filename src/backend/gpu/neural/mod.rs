@@ -3,4 +3,4 @@
 mod kernels;
 mod player;
 
-pub(super) use self::player::{Player, bind, bind_rows};
+pub(super) use self::player::{Player, bind_rows};

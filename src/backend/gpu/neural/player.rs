@@ -2,12 +2,10 @@
 
 use std::sync::{Arc, Weak};
 
-use wgpu::BufferUsages as Usage;
-
-use super::kernels::{Grid, Kernel, Kernels};
+use super::kernels::{Kernel, Kernels};
 use crate::backend::Rows;
-use crate::backend::gpu::device::STORAGE;
-use crate::backend::gpu::device::context::Context;
+use crate::backend::gpu::device::Access::{self, Read, Uniform, Write};
+use crate::backend::gpu::device::{Buffer, Command, Context, Program};
 use crate::backend::gpu::store::{Segment, Store};
 use crate::neural::design::Design;
 use crate::neural::{Model, NeuralPolicy};
@@ -15,126 +13,75 @@ use crate::{Error, Result};
 
 /// A segment's agents pass through the stages in runs whose matrices take about this much.
 const BYTES_A_RUN: usize = 512 << 20;
-/// Jobs lie this far apart, which suits every device's alignment of uniforms.
-const JOB_BYTES: usize = 256;
 /// Software Vulkan silently ends a lane's loops after 65,535 turns in all.
 const MOST_TURNS_IN_SOFTWARE: usize = 65_000;
 
-/// A run of one segment's agents.
-struct Run {
-    segment: usize,
-    first_row: usize,
-    agents: usize,
-}
-
-pub(in crate::backend::gpu) struct Player {
-    pub design: Design,
-    pub weights: wgpu::Buffer,
-    /// The model whose weights those are, unless CUDA wrote them.
-    pub loaded: Weak<Model>,
-    dispatches: Vec<(wgpu::ComputePipeline, wgpu::BindGroup, Grid)>,
-    runs: Vec<Run>,
-    /// For each segment, the bindings with which the policy plays on the batch's own buffers.
-    pub in_place: Vec<wgpu::BindGroup>,
-}
-
-/// A layout of buffers that are each a uniform (`None`), or storage that is read-only or not.
-fn layout(device: &wgpu::Device, read_only: [Option<bool>; 5]) -> wgpu::BindGroupLayout {
-    let entry = |(binding, read_only): (u32, Option<bool>)| wgpu::BindGroupLayoutEntry {
-        binding,
-        visibility: wgpu::ShaderStages::COMPUTE,
-        ty: wgpu::BindingType::Buffer {
-            ty: read_only.map_or(wgpu::BufferBindingType::Uniform, |read_only| {
-                wgpu::BufferBindingType::Storage { read_only }
-            }),
-            has_dynamic_offset: read_only.is_none(),
-            min_binding_size: None,
-        },
-        count: None,
-    };
-    let entries: Vec<_> = (0..).zip(read_only).map(entry).collect();
-    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
-        label: None,
-        entries: &entries,
-    })
-}
-
 /// Groups 0 and 1 of `shaders/neural/bindings.wgsl`.
-fn layouts(context: &Context) -> Result<[wgpu::BindGroupLayout; 2]> {
-    let (read, written) = (Some(true), Some(false));
-    let groups = [[None, read, read, read, written], [read, written, written, written, read]];
-    context.guard(|| groups.map(|group| layout(&context.device, group)))
+const OF_A_STAGE: [Access; 5] = [Uniform, Read, Read, Read, Write];
+const OF_ROWS: [Access; 5] = [Read, Write, Write, Write, Read];
+
+/// One kernel's work on a run of one segment's agents.
+struct Dispatch<C: Context> {
+    kernel: C::Kernel,
+    /// For a job that samples, and for one that is greedy.
+    bindings: [C::Bindings; 2],
+    groups: [u32; 2],
 }
 
-pub(in crate::backend::gpu) fn bind<'a>(
-    context: &Context,
-    layout: &wgpu::BindGroupLayout,
-    resources: impl IntoIterator<Item = wgpu::BindingResource<'a>>,
-) -> Result<wgpu::BindGroup> {
-    let entry = |(binding, resource)| wgpu::BindGroupEntry { binding, resource };
-    let entries: Vec<_> = (0..).zip(resources).map(entry).collect();
-    let descriptor = wgpu::BindGroupDescriptor { label: None, layout, entries: &entries };
-    context.guard(|| context.device.create_bind_group(&descriptor))
+pub(in crate::backend::gpu) struct Player<C: Context> {
+    pub design: Design,
+    pub weights: Buffer<C>,
+    /// The model whose weights those are, unless a learner wrote them.
+    pub loaded: Weak<Model>,
+    /// Those of each segment, in order.
+    dispatches: Vec<Vec<Dispatch<C>>>,
+    /// For each segment, the bindings with which the policy plays on the batch's own buffers.
+    in_place: Vec<C::Bindings>,
 }
 
 /// Binds the observations that a policy reads, and the actions, log-probabilities and values that
 /// it writes.
-pub(in crate::backend::gpu) fn bind_rows(
-    context: &Context,
-    segment: &Segment,
-    rows: [&wgpu::Buffer; 4],
-) -> Result<wgpu::BindGroup> {
-    let buffers = rows.into_iter().chain([segment.buffer(Rows::Records)]);
-    bind(context, &layouts(context)?[1], buffers.map(wgpu::Buffer::as_entire_binding))
+pub(in crate::backend::gpu) fn bind_rows<C: Context>(
+    context: &C,
+    segment: &Segment<C>,
+    [observations, actions, log_probs, values]: [&Buffer<C>; 4],
+) -> Result<C::Bindings> {
+    context
+        .bind(&OF_ROWS, &[observations, actions, log_probs, values, segment.buffer(Rows::Records)])
 }
 
-fn compile(context: &Context, kernel: &Kernel) -> Result<wgpu::ComputePipeline> {
-    let (device, [stage, rows]) = (&context.device, layouts(context)?);
-    let constants: Vec<_> =
-        kernel.overrides.iter().map(|&(name, value)| (name, value as f64)).collect();
-    context.guard(|| {
-        let source = wgpu::ShaderSource::Wgsl(kernel.source.into());
-        let module =
-            device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
-        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            bind_group_layouts: &[Some(&stage), Some(&rows)],
-            ..Default::default()
-        });
-        device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: Some("policy"),
-            layout: Some(&layout),
-            module: &module,
-            entry_point: Some("main"),
-            compilation_options: wgpu::PipelineCompilationOptions {
-                constants: &constants,
-                zero_initialize_workgroup_memory: false,
-            },
-            cache: None,
-        })
-    })
+fn compile<C: Context>(
+    context: &C,
+    Kernel { source, overrides, .. }: &Kernel,
+) -> Result<C::Kernel> {
+    context.compile(&Program { source, overrides, groups: &[&OF_A_STAGE, &OF_ROWS], variant: None })
 }
 
 /// The most agents in a run, or an error if the policy does not fit the device.
-fn most_in_a_run(context: &Context, policy: &NeuralPolicy, kernels: &Kernels) -> Result<usize> {
-    let limits = context.device.limits();
-    let binding = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) as usize;
+fn most_in_a_run(
+    context: &impl Context,
+    policy: &NeuralPolicy,
+    kernels: &Kernels,
+) -> Result<usize> {
+    let about = context.about();
+    let binding = about.binding_bytes as usize;
     let bytes = kernels.matrices.iter().map(|[rows, quads]| 16 * rows * quads);
     let room = BYTES_A_RUN.min(context.spare_memory() as usize / 2);
     let by_memory = (room / bytes.clone().sum::<usize>()).min(binding / bytes.fold(1, usize::max));
-    let groups = limits.max_compute_workgroups_per_dimension as usize;
+    let groups = about.workgroups as usize;
     let most =
         kernels.list.iter().map(|each| each.grid.most_agents(groups)).fold(by_memory, usize::min);
-    let is_cut_short = context.driver.is_software
+    let is_cut_short = about.driver.is_software
         && kernels.list.iter().any(|each| each.turns > MOST_TURNS_IN_SOFTWARE);
     if most == 0 || is_cut_short || size_of_val(&policy.model.weights[..]) > binding {
-        let cause = format!("it is too large for {}; --device cpu can play it", context.name);
+        let cause = format!("it is too large for {}; --device cpu can play it", about.name);
         return Err(Error::input(policy, cause));
     }
     Ok(most)
 }
 
-impl Player {
-    pub fn new(store: &Store, policy: &NeuralPolicy) -> Result<Self> {
+impl<C: Context> Player<C> {
+    pub fn new(store: &Store<C>, policy: &NeuralPolicy) -> Result<Self> {
         let (context, segments, design) =
             (&store.context, &store.segments, policy.design().clone());
         let agents_an_env = store.scenario.views(policy.side());
@@ -142,36 +89,39 @@ impl Player {
         let kernels = Kernels::new(&design, &store.scenario, largest, store.variant.interleave());
         // Equal runs, so that none is too small to fill the device.
         let size = largest.div_ceil(largest.div_ceil(most_in_a_run(context, policy, &kernels)?));
-        let mut runs = Vec::new();
-        for (segment, all) in
-            segments.iter().map(|each| each.envs.len() * agents_an_env).enumerate()
-        {
-            let run = |first_row| Run { segment, first_row, agents: size.min(all - first_row) };
-            runs.extend((0..all).step_by(size).map(run));
-        }
-
-        // Each run has two jobs: one that samples, and one that is greedy.
-        let jobs = context
-            .buffer((2 * runs.len() * JOB_BYTES) as u64, Usage::UNIFORM | Usage::COPY_DST)?;
-        for (index, run) in runs.iter().flat_map(|run| [run; 2]).enumerate() {
-            let job = [run.first_row, run.agents, index % 2, 0].map(|word| word as u32);
-            context.write(&jobs, (index * JOB_BYTES) as u64, bytemuck::bytes_of(&job))?;
-        }
-        let job = wgpu::BufferBinding { buffer: &jobs, offset: 0, size: wgpu::BufferSize::new(16) };
-        let storage = |bytes: usize| context.buffer(bytes as u64, STORAGE);
-        let weights = storage(size_of_val(&policy.model.weights[..]))?;
+        let storage = |bytes: usize| context.buffer(bytes as u64);
+        let (weights, unwritten) = (storage(size_of_val(&policy.model.weights[..]))?, storage(0)?);
         let matrices =
             kernels.matrices.iter().map(|[rows, quads]| storage(16 * rows * quads * size));
         let matrices = matrices.collect::<Result<Vec<_>>>()?;
-        let (unwritten, [stage_layout, _]) = (storage(0)?, layouts(context)?);
-        let dispatch = |kernel: &Kernel| {
-            let [input, other] = kernel.reads.map(|read| read.map_or(&weights, |at| &matrices[at]));
-            let output = kernel.writes.map_or(&unwritten, |at| &matrices[at]);
-            let buffers = [&weights, input, other, output].map(wgpu::Buffer::as_entire_binding);
-            let resources = [wgpu::BindingResource::Buffer(job.clone())].into_iter().chain(buffers);
-            Ok((compile(context, kernel)?, bind(context, &stage_layout, resources)?, kernel.grid))
+        let compiled = kernels.list.iter().map(|kernel| compile(context, kernel));
+        let compiled = compiled.collect::<Result<Vec<_>>>()?;
+        let of_segment = |segment: &Segment<C>| {
+            let (all, mut dispatches) = (segment.envs.len() * agents_an_env, Vec::new());
+            for (first_row, agents) in
+                (0..all).step_by(size).map(|first| (first, size.min(all - first)))
+            {
+                let job = |is_greedy| {
+                    let (job, words) = (context.uniform(16)?, [first_row, agents, is_greedy, 0]);
+                    context
+                        .write(&job, bytemuck::bytes_of(&words.map(|word| word as u32)))
+                        .map(|()| job)
+                };
+                let jobs = [job(0)?, job(1)?];
+                for (kernel, compiled) in kernels.list.iter().zip(&compiled) {
+                    let [input, other] =
+                        kernel.reads.map(|read| read.map_or(&weights, |at| &matrices[at]));
+                    let output = kernel.writes.map_or(&unwritten, |at| &matrices[at]);
+                    let bind =
+                        |job| context.bind(&OF_A_STAGE, &[job, &weights, input, other, output]);
+                    let (bindings, groups) =
+                        ([bind(&jobs[0])?, bind(&jobs[1])?], kernel.grid.groups(agents));
+                    dispatches.push(Dispatch { kernel: compiled.clone(), bindings, groups });
+                }
+            }
+            Ok(dispatches)
         };
-        let dispatches = kernels.list.iter().map(dispatch).collect::<Result<_>>()?;
+        let dispatches = segments.iter().map(of_segment).collect::<Result<_>>()?;
 
         // Outside a rollout, nobody reads these.
         let (log_probs, values) = (storage(4 * largest)?, storage(4 * largest)?);
@@ -182,36 +132,33 @@ impl Player {
         });
         let in_place = in_place.collect::<Result<_>>()?;
         crate::host::log::done("compile the policy");
-        Ok(Self { design, weights, loaded: Weak::new(), dispatches, runs, in_place })
+        Ok(Self { design, weights, loaded: Weak::new(), dispatches, in_place })
     }
 
     /// Uploads the policy's weights, unless they are there.
-    pub fn load(&mut self, context: &Context, policy: &NeuralPolicy) -> Result<()> {
+    pub fn load(&mut self, context: &C, policy: &NeuralPolicy) -> Result<()> {
         let model = Arc::downgrade(&policy.model);
         if !self.loaded.ptr_eq(&model) {
-            context.write(&self.weights, 0, bytemuck::cast_slice(&policy.model.weights))?;
+            context.write(&self.weights, bytemuck::cast_slice(&policy.model.weights))?;
             self.loaded = model;
         }
         Ok(())
     }
 
-    /// Adds the dispatches that choose one segment's actions.
-    pub fn encode(
+    /// Adds the dispatches that choose one segment's actions, in its own rows unless others are bound.
+    pub fn add_choice(
         &self,
-        pass: &mut wgpu::ComputePass,
+        commands: &mut Vec<Command<C>>,
         segment: usize,
-        rows: &wgpu::BindGroup,
+        rows: Option<&C::Bindings>,
         is_greedy: bool,
     ) {
-        pass.set_bind_group(1, rows, &[]);
-        for (index, run) in self.runs.iter().enumerate().filter(|(_, run)| run.segment == segment) {
-            let job = (2 * index + usize::from(is_greedy)) * JOB_BYTES;
-            for (pipeline, bindings, grid) in &self.dispatches {
-                let [down, across] = grid.groups(run.agents);
-                pass.set_pipeline(pipeline);
-                pass.set_bind_group(0, bindings, &[job as u32]);
-                pass.dispatch_workgroups(down, across, 1);
-            }
-        }
+        let rows = rows.unwrap_or(&self.in_place[segment]);
+        commands.extend(self.dispatches[segment].iter().map(
+            |Dispatch { kernel, bindings, groups }| {
+                let stage = bindings[usize::from(is_greedy)].clone();
+                Command::Dispatch(kernel.clone(), stage, Some(rows.clone()), *groups)
+            },
+        ));
     }
 }

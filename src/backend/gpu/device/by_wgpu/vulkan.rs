@@ -1,10 +1,10 @@
-//! What we ask of Vulkan itself, past wgpu: its extensions, and how much memory is left.
+//! What we ask of Vulkan itself, past wgpu: its extensions, its cards' UUIDs and the memory left.
 #![allow(unsafe_code)]
 
 #[cfg(target_vendor = "apple")]
-pub(super) use elsewhere::*;
+pub(crate) use elsewhere::*;
 #[cfg(not(target_vendor = "apple"))]
-pub(super) use on_vulkan::*;
+pub(crate) use on_vulkan::*;
 
 #[cfg(target_vendor = "apple")]
 mod elsewhere {
@@ -24,6 +24,10 @@ mod elsewhere {
     }
 
     pub fn spare_memory(_: &wgpu::Adapter) -> Option<u64> {
+        None
+    }
+
+    pub fn uuid(_: &wgpu::Adapter) -> Option<[u8; 16]> {
         None
     }
 }
@@ -60,12 +64,7 @@ mod on_vulkan {
     ) -> Option<Result<(wgpu::Device, wgpu::Queue), String>> {
         // SAFETY: the adapter is only queried and opened, never destroyed.
         let hal = unsafe { adapter.as_hal::<Vulkan>() }?;
-        let mut extra = vec![
-            khr::external_semaphore_fd::NAME,
-            ext::external_memory_host::NAME,
-            RECONVERGENCE,
-            RAW_ACCESS,
-        ];
+        let mut extra = vec![ext::external_memory_host::NAME, RECONVERGENCE, RAW_ACCESS];
         extra.retain(|name| supports(adapter, name));
         if extra.is_empty() {
             return None;
@@ -97,6 +96,23 @@ mod on_vulkan {
             unsafe { adapter.create_device_from_hal(opened, descriptor) }
                 .map_err(|cause| cause.to_string())
         }))
+    }
+
+    /// The UUID by which CUDA knows this adapter.
+    pub fn uuid(adapter: &wgpu::Adapter) -> Option<[u8; 16]> {
+        // SAFETY: the adapter is only queried.
+        let hal = unsafe { adapter.as_hal::<Vulkan>() }?;
+        let instance = Some(hal.shared_instance())
+            .filter(|instance| instance.instance_api_version() >= vk::API_VERSION_1_1)?;
+        let mut ids = vk::PhysicalDeviceIDProperties::default();
+        let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut ids);
+        // SAFETY: the call and the chained structure are core in Vulkan 1.1.
+        unsafe {
+            instance
+                .raw_instance()
+                .get_physical_device_properties2(hal.raw_physical_device(), &mut properties)
+        };
+        Some(ids.device_uuid)
     }
 
     /// What is left of this process's budget in the largest heap of the device's own memory.

@@ -1,7 +1,9 @@
 //! `CUDA_VISIBLE_DEVICES`, by which schedulers give out NVIDIA cards. Vulkan's driver ignores it.
 
+use crate::backend::gpu::device::by_cuda;
+
 const VARIABLE: &str = "CUDA_VISIBLE_DEVICES";
-const NVIDIA: u32 = 0x10de;
+pub(super) const NVIDIA: u32 = 0x10de;
 
 /// One of NVIDIA's adapters.
 struct Card {
@@ -30,53 +32,61 @@ fn named(list: &str, cards: &[Card]) -> Vec<usize> {
     if repeats { Vec::new() } else { found }
 }
 
-#[cfg(target_os = "linux")]
-fn uuid(adapter: &wgpu::Adapter) -> String {
-    let digits = |bytes| format!("{:032x}", u128::from_be_bytes(bytes));
-    super::external::uuid(adapter).map(digits).unwrap_or_default()
+/// What is needed of an adapter to say whether this process may use it.
+pub(super) struct Listed {
+    pub name: String,
+    /// Its vendor's number and its own.
+    pub ids: [u32; 2],
+    pub backend: wgpu::Backend,
+    pub pci_address: String,
+    pub uuid: Option<[u8; 16]>,
 }
 
-#[cfg(not(target_os = "linux"))]
-fn uuid(_: &wgpu::Adapter) -> String {
-    String::new()
+fn digits(uuid: [u8; 16]) -> String {
+    format!("{:032x}", u128::from_be_bytes(uuid))
 }
 
 /// The adapters of the cards that CUDA itself sees, or `None` if it can't be asked.
-#[cfg(target_os = "linux")]
 fn seen_by_cuda(cards: &[Card]) -> Option<Vec<usize>> {
-    let card = |bytes| {
-        let uuid = format!("{:032x}", u128::from_be_bytes(bytes));
-        Some(cards.iter().find(|card| card.uuid == uuid)?.adapter)
+    let card = |uuid| Some(cards.iter().find(|card| card.uuid == digits(uuid))?.adapter);
+    Some(by_cuda::uuids().ok()?.into_iter().filter_map(card).collect())
+}
+
+/// The adapters that this process may use, one for each card.
+pub(super) fn visible(adapters: &[Listed]) -> Vec<usize> {
+    let list = std::env::var_os(VARIABLE);
+    visible_under(list.as_ref().map(|list| list.to_string_lossy()).as_deref(), adapters)
+}
+
+/// Puts the NVIDIA cards that `list` names first, in its order, and drops NVIDIA's others.
+fn visible_under(list: Option<&str>, adapters: &[Listed]) -> Vec<usize> {
+    // Windows lists a card under both Vulkan and DX12. DX12 serves those that have no Vulkan driver.
+    let is_double = |own: &Listed| {
+        let is_same =
+            |other: &Listed| other.backend == wgpu::Backend::Vulkan && other.ids == own.ids;
+        own.backend == wgpu::Backend::Dx12 && adapters.iter().any(is_same)
     };
-    Some(super::cuda::uuids().ok()?.into_iter().filter_map(card).collect())
-}
-
-#[cfg(not(target_os = "linux"))]
-fn seen_by_cuda(_: &[Card]) -> Option<Vec<usize>> {
-    None
-}
-
-/// Puts the NVIDIA cards that the variable names first, in its order, and drops NVIDIA's others.
-pub(super) fn only_visible(adapters: Vec<wgpu::Adapter>) -> Vec<wgpu::Adapter> {
-    let Some(list) = std::env::var_os(VARIABLE) else { return adapters };
-    let infos: Vec<_> = adapters.iter().map(wgpu::Adapter::get_info).collect();
+    let single = (0..adapters.len()).filter(|&adapter| !is_double(&adapters[adapter]));
+    let Some(list) = list else { return single.collect() };
     let (nvidia, others): (Vec<_>, Vec<_>) =
-        (0..adapters.len()).partition(|&adapter| infos[adapter].vendor == NVIDIA);
-    let card = |&adapter: &usize| Card { adapter, uuid: uuid(&adapters[adapter]) };
+        single.partition(|&one| adapters[one].ids[0] == NVIDIA);
+    let card = |&adapter: &usize| Card {
+        adapter,
+        uuid: adapters[adapter].uuid.map(digits).unwrap_or_default(),
+    };
     let mut cards: Vec<_> = nvidia.iter().map(card).collect();
-    cards.sort_by_key(|card| &infos[card.adapter].device_pci_bus_id);
+    cards.sort_by_key(|card| &adapters[card.adapter].pci_address);
     // A driver that is installed twice lists each card twice.
     cards.dedup_by(|a, b| a.uuid == b.uuid && !a.uuid.is_empty());
     // CUDA numbers cards of one model in the order of the bus, but ranks different models by a guess
     // of its own. It is asked only then, since a process that has started CUDA can't fork workers.
-    let are_mixed = nvidia.iter().any(|&adapter| infos[adapter].name != infos[nvidia[0]].name);
+    let are_mixed = nvidia.iter().any(|&one| adapters[one].name != adapters[nvidia[0]].name);
     let visible = are_mixed.then(|| seen_by_cuda(&cards)).flatten();
-    let visible = visible.unwrap_or_else(|| named(&list.to_string_lossy(), &cards));
-    visible.into_iter().chain(others).map(|adapter| adapters[adapter].clone()).collect()
+    visible.unwrap_or_else(|| named(list, &cards)).into_iter().chain(others).collect()
 }
 
 /// A sentence for the error about a missing GPU, or nothing if the variable is not set.
-pub(super) fn reminder() -> String {
+pub(crate) fn reminder() -> String {
     std::env::var_os(VARIABLE).map_or_else(String::new, |list| {
         format!(" {VARIABLE} is {list:?}, which hides every other NVIDIA card.")
     })
@@ -85,6 +95,30 @@ pub(super) fn reminder() -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_cards_directx_double_takes_no_number() {
+        use wgpu::Backend::{Dx12, Vulkan};
+        let listed = |(backend, vendor, bus): (wgpu::Backend, u32, u8)| Listed {
+            name: "a card".into(),
+            ids: [vendor, 1],
+            backend,
+            pci_address: format!("0000:0{bus}:00.0"),
+            uuid: (backend == Vulkan).then_some([bus; 16]),
+        };
+        let adapters = [
+            (Vulkan, NVIDIA, 1),
+            (Vulkan, NVIDIA, 2),
+            (Dx12, NVIDIA, 1),
+            (Dx12, NVIDIA, 2),
+            (Dx12, 0x8086, 0),
+        ];
+        let visible = |list| visible_under(list, &adapters.map(listed));
+        assert_eq!(visible(None), [0, 1, 4]);
+        assert_eq!(visible(Some("1")), [1, 4]);
+        assert_eq!(visible(Some("1,0")), [1, 0, 4]);
+        assert_eq!(visible(Some("2")), [4]);
+    }
 
     #[test]
     fn the_list_is_read_as_cuda_reads_it() {

@@ -1,0 +1,309 @@
+//! An open card, and the stream that its work goes to.
+#![allow(unsafe_code)]
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use cudarc::driver::sys::{self, CUresult};
+
+use super::adapters::Adapter;
+use super::card::{Owned, Primary, Status, check};
+use super::memory::{Allocation, Image, Memory, Pinned, Pool, Uniform};
+use crate::backend::gpu::device::{Access, Buffer, Command, Context, Program, Watch};
+use crate::kernel::cuda::{Translation, translate};
+use crate::{Error, Result};
+
+/// How long a wait sleeps before it asks the card again.
+const NAP: Duration = Duration::from_micros(50);
+
+#[derive(Clone)]
+pub(crate) struct Cuda {
+    /// Whether other processes can import what it allocates.
+    is_exportable: bool,
+    stream: usize,
+    shared: Arc<Shared>,
+    watch: Watch,
+}
+
+struct Shared {
+    adapter: Adapter,
+    pinned: Pool,
+    /// For the kernels that read no uniform buffer.
+    no_uniform: Uniform,
+    /// Our own stream.
+    owned: Owned,
+}
+
+impl Buffer<Cuda> {
+    /// A caller's memory, which is not kept allocated.
+    ///
+    /// # Safety
+    /// It is the card's, and is all there for as long as any work that is given this buffer lasts.
+    pub unsafe fn lent(address: u64, bytes: u64) -> Self {
+        Self { memory: Memory::Lent, offset: address, bytes }
+    }
+
+    pub fn address(&self) -> u64 {
+        self.offset
+            + if let Memory::Own(allocation) = &self.memory { allocation.address } else { 0 }
+    }
+}
+
+impl Cuda {
+    pub fn open(adapter: &Adapter, watch: Watch, is_exportable: bool) -> Result<Self> {
+        let refused =
+            |cause| Error::NoDevice(format!("{} can't be opened: {cause}", adapter.about.name));
+        let mut owned = Owned::new(adapter.card.open().map_err(refused)?);
+        let stream = owned.primary.within(|| {
+            let mut stream = std::ptr::null_mut();
+            let flags = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+            // SAFETY: it writes one handle.
+            check(unsafe { sys::cuStreamCreate(&mut stream, flags) }).map(|()| stream as usize)
+        });
+        let stream = stream?.map_err(refused)?;
+        // SAFETY: it is destroyed once, when the last context that could use it has gone.
+        owned.add(move || unsafe { sys::cuStreamDestroy_v2(stream as _) });
+        let (pinned, no_uniform) = Default::default();
+        let shared = Arc::new(Shared { adapter: adapter.clone(), pinned, no_uniform, owned });
+        Ok(Self { is_exportable, stream, shared, watch })
+    }
+
+    /// The same card, whose work goes to another stream.
+    ///
+    /// # Safety
+    /// That is one of this card's, or one of CUDA's default streams, for as long as the result is used.
+    pub unsafe fn on_stream(&self, stream: usize) -> Self {
+        Self { stream, ..self.clone() }
+    }
+
+    /// Whether the stream's work is being recorded in a CUDA graph, and not done.
+    pub fn is_capturing(&self) -> Result<bool> {
+        let none = sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
+        let mut status = none;
+        // SAFETY: the stream is alive, and the call writes one status.
+        self.call(|| check(unsafe { sys::cuStreamIsCapturing(self.stream as _, &mut status) }))?;
+        Ok(status != none)
+    }
+
+    /// Runs commands. With `is_dry`, it only loads their kernels, which a later run then need not.
+    pub fn run(&self, commands: &[Command<Self>], is_dry: bool) -> Result<()> {
+        self.call(|| commands.iter().try_for_each(|command| self.start(command, is_dry)))
+    }
+
+    fn primary(&self) -> Primary {
+        self.shared.owned.primary
+    }
+
+    fn call<T>(&self, calls: impl FnOnce() -> Status<T>) -> Result<T> {
+        self.watch.check()?;
+        self.primary().within(calls)?.map_err(|cause| self.watch.fail(cause))
+    }
+
+    fn start(&self, command: &Command<Self>, is_dry: bool) -> Status {
+        match command {
+            Command::Dispatch(image, first, second, [down, across]) => {
+                let bound = |[group, binding]: [usize; 2]| {
+                    &second.as_ref().filter(|_| group == 1).unwrap_or(first)[binding]
+                };
+                let uniform = match image.uniform.map(|place| &bound(place).memory) {
+                    Some(Memory::Uniform(uniform)) => uniform,
+                    _ => &self.shared.no_uniform,
+                };
+                let function = uniform.function(self.primary(), image, self.stream)?;
+                if is_dry {
+                    return Ok(());
+                }
+                let mut addresses: Vec<_> =
+                    image.parameters.iter().map(|&place| bound(place).address()).collect();
+                let mut arguments: Vec<_> =
+                    addresses.iter_mut().map(|one| std::ptr::from_mut(one).cast()).collect();
+                // SAFETY: there is an address for each parameter, and what they and the function belong
+                // to is released only when the card is idle. No index leaves its buffer, for the
+                // reasons in `by_wgpu/compile.rs`; a policy's come from the sizes of its matrices.
+                check(unsafe {
+                    let (stream, none) = (self.stream as _, std::ptr::null_mut());
+                    sys::cuLaunchKernel(
+                        function as _,
+                        *down,
+                        *across,
+                        1,
+                        image.lanes,
+                        1,
+                        1,
+                        0,
+                        stream,
+                        arguments.as_mut_ptr(),
+                        none,
+                    )
+                })
+            }
+            _ if is_dry => Ok(()),
+            Command::Copy(from, to) | Command::Deliver(from, to) => {
+                self.copy(from, to.part(0, from.bytes).address())
+            }
+            // SAFETY: a buffer lies within its allocation.
+            Command::Clear(part) => check(unsafe {
+                sys::cuMemsetD8Async(part.address(), 0, part.bytes as usize, self.stream as _)
+            }),
+        }
+    }
+
+    /// `to` is the start of so many bytes, on the card or pinned.
+    fn copy(&self, from: &Buffer<Self>, to: u64) -> Status {
+        // SAFETY: each caller has checked the length, and both ends are released only when the card is idle.
+        check(unsafe {
+            sys::cuMemcpyAsync(to, from.address(), from.bytes as usize, self.stream as _)
+        })
+    }
+
+    fn is_done(&self, within: Duration) -> Result<bool> {
+        let start = Instant::now();
+        self.call(|| {
+            loop {
+                // SAFETY: the stream is alive.
+                match unsafe { sys::cuStreamQuery(self.stream as _) } {
+                    CUresult::CUDA_ERROR_NOT_READY if start.elapsed() >= within => {
+                        return Ok(false);
+                    }
+                    CUresult::CUDA_ERROR_NOT_READY => std::thread::sleep(NAP),
+                    status => return check(status).map(|()| true),
+                }
+            }
+        })
+    }
+}
+
+impl Context for Cuda {
+    type Memory = Memory;
+    type Staging = Pinned;
+    type Kernel = Arc<Image>;
+    type Bindings = Arc<[Buffer<Self>]>;
+
+    fn watch(&self) -> &Watch {
+        &self.watch
+    }
+
+    fn spare_memory(&self) -> u64 {
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: it writes two sizes. After a failure, none is spare.
+        _ = self.call(|| check(unsafe { sys::cuMemGetInfo_v2(&mut free, &mut total) }));
+        // The driver needs some for kernels and their stacks.
+        (free as u64).saturating_sub(256 << 20)
+    }
+
+    fn allocate(&self, lengths: &[u64]) -> Result<Vec<Buffer<Self>>> {
+        let (primary, bytes) = (self.primary(), lengths.iter().sum::<u64>().max(16));
+        let allocation = self.call(|| {
+            // Where the system can't export memory, clients get their rows through the host.
+            let exportable =
+                self.is_exportable.then(|| Allocation::exportable(primary, bytes as usize));
+            exportable
+                .and_then(Status::ok)
+                .map_or_else(|| Allocation::new(primary, bytes as usize), Ok)
+        })?;
+        let mut rest = Buffer { memory: Memory::Own(Arc::new(allocation)), offset: 0, bytes };
+        self.run(&[Command::Clear(rest.clone())], false)?;
+        let next = |&bytes: &u64| {
+            let after = rest.after(bytes);
+            std::mem::replace(&mut rest, after).part(0, bytes)
+        };
+        Ok(lengths.iter().map(next).collect())
+    }
+
+    fn uniform(&self, bytes: u64) -> Result<Buffer<Self>> {
+        Ok(Buffer { memory: Memory::Uniform(Arc::default()), offset: 0, bytes })
+    }
+
+    fn staging(&self, bytes: u64) -> Result<Pinned> {
+        self.call(|| Pinned::new(self.primary(), &self.shared.pinned, bytes as usize))
+    }
+
+    #[cfg(target_os = "linux")]
+    fn import(&self, host: Arc<memmap2::MmapRaw>) -> Option<Buffer<Self>> {
+        let pinned =
+            self.primary().within(|| Allocation::registered(self.primary(), host)).ok()?.ok()?;
+        Some(Buffer {
+            bytes: pinned.bytes as u64,
+            memory: Memory::Own(Arc::new(pinned)),
+            offset: 0,
+        })
+    }
+
+    fn compile(&self, program: &Program) -> Result<Self::Kernel> {
+        let Translation { code, lanes, parameters, uniform } =
+            translate(program.source, program.overrides, program.variant)?;
+        let Adapter { nvrtc, target, .. } = &self.shared.adapter;
+        Ok(Arc::new(Image {
+            code: super::cache::compiled(nvrtc, &code, target)?,
+            lanes,
+            parameters,
+            uniform,
+        }))
+    }
+
+    fn bind(&self, _: &[Access], buffers: &[&Buffer<Self>]) -> Result<Self::Bindings> {
+        Ok(buffers.iter().copied().cloned().collect())
+    }
+
+    fn write(&self, buffer: &Buffer<Self>, bytes: &[u8]) -> Result<()> {
+        let address = buffer.part(0, bytes.len() as u64).address();
+        self.call(|| match &buffer.memory {
+            Memory::Uniform(uniform) => uniform.write(bytes, self.stream),
+            // SAFETY: both ends have so many bytes, and CUDA has taken ordinary memory when it returns.
+            _ => check(unsafe {
+                sys::cuMemcpyHtoDAsync_v2(
+                    address,
+                    bytes.as_ptr().cast(),
+                    bytes.len(),
+                    self.stream as _,
+                )
+            }),
+        })
+    }
+
+    fn submit(&self, lists: impl IntoIterator<Item = Vec<Command<Self>>>) -> Result<()> {
+        lists.into_iter().try_for_each(|commands| self.run(&commands, false))
+    }
+
+    fn time(&self, dispatches: Vec<Command<Self>>) -> Result<f64> {
+        let (mut owned, mut milliseconds) = (Owned::new(self.primary()), 0.0);
+        let mut mark = || {
+            let mut event = std::ptr::null_mut();
+            // SAFETY: the event is made here, and is destroyed once, when this function ends.
+            self.call(|| unsafe {
+                check(sys::cuEventCreate(&mut event, 0))?;
+                let handle = event as usize;
+                owned.add(move || sys::cuEventDestroy_v2(handle as _));
+                check(sys::cuEventRecord(event, self.stream as _)).map(|()| event)
+            })
+        };
+        self.run(&dispatches, true)?;
+        let (start, (), end) = (mark()?, self.run(&dispatches, false)?, mark()?);
+        self.wait()?;
+        // SAFETY: both events are alive and have happened.
+        self.call(|| check(unsafe { sys::cuEventElapsedTime(&mut milliseconds, start, end) }))?;
+        Ok(f64::from(milliseconds) / 1e3)
+    }
+
+    fn fetch(
+        &self,
+        jobs: &mut [(&mut Pinned, Vec<Buffer<Self>>)],
+        names: &dyn Fn() -> Vec<String>,
+    ) -> Result<()> {
+        let total = |parts: &[Buffer<Self>]| parts.iter().map(|part| part.bytes as usize).sum();
+        self.call(|| {
+            for (staging, parts) in jobs.iter_mut() {
+                assert!(staging.bytes >= total(parts));
+                staging.filled = 0;
+                parts.iter().try_fold(staging.address, |to, part| {
+                    self.copy(part, to).map(|()| to + part.bytes)
+                })?;
+            }
+            Ok(())
+        })?;
+        let waited = self.watch.wait(names, |within| self.is_done(within));
+        waited.inspect_err(|_| self.primary().abandon())?;
+        jobs.iter_mut().for_each(|(staging, parts)| staging.filled = total(parts));
+        Ok(())
+    }
+}
