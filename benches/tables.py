@@ -1,4 +1,4 @@
-"""Writes the tables of the performance pages from what `measure.py` measured.
+"""Writes the manual's tables from what `measure.py`, `tasks.py` and `duel.py` measured.
 
     python benches/tables.py
 
@@ -13,7 +13,9 @@ from typing import Any
 
 ROOT = Path(__file__).parents[1]
 FIGURES = ROOT / "benches/h100.json"
-PAGES = ROOT / "docs/performance.md", ROOT / "docs/performance-training.md"
+TASKS = ROOT / "src/batch/spec/tasks"
+PUBLISHED, DUEL = TASKS / "published.json", ROOT / "benches/duel.json"
+PAGES = [ROOT / f"docs/{name}.md" for name in ("performance", "performance-training", "tasks")]
 MARKED = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 Cases = dict[str, Any]
@@ -160,6 +162,52 @@ def jax_training(cases: Cases) -> Rows:
         yield [speed(jax), f"{jax['compiling']:.0f} s", f"{ratio(ours, jax):.1f} times"]
 
 
+def scores(_: Cases) -> Rows:
+    def cell(score: dict[str, float] | None) -> str:
+        whole = "{win_rate:.1%} ({win_rate_low:.1%} to {win_rate_high:.1%}) | {availability:.0%}"
+        return whole.format(**score) if score else "- | -"
+
+    headings = "`idle`", "`camp`", "`contain`", "Availability", "`pretrained`", "Availability"
+    yield ["Task", "Episodes", *headings]
+    for task, found in json.loads(PUBLISHED.read_text()).items():
+        each = found["scores"]
+        cheap = [f"{each[name]['win_rate']:.1%}" for name in ("idle", "camp")]
+        best = [cell(each.get(name)) for name in ("contain", "pretrained")]
+        yield [f"`{task}`", f"{each['idle']['episodes']:,}", *cheap, *best]
+
+
+def soundness(_: Cases) -> Rows:
+    published = json.loads(PUBLISHED.read_text())
+    yield ["Trick", *(f"`{task}`" for task in published)]
+    wins = [found["tricks"] | found["constants"] for found in published.values()]
+    for trick, meaning in TRICKS.items():
+        yield [meaning, *(f"{each[trick]:.1%}" for each in wins)]
+    gains = (100 * found["renumbering"]["contain"] for found in published.values())
+    yield [
+        "`contain`'s gain in points, with the hubs numbered first",
+        *map("{:+.1f}".format, gains),
+    ]
+
+
+def duel(_: Cases) -> Rows:
+    yield ["Defender", "Against the script", "Its score", "Against a red trained to beat it"]
+    for name, wins in json.loads(DUEL.read_text())["wins"].items():
+        yield [DUELLISTS[name], *(f"{wins[red]:.1%}" for red in ("script", "pool", "own_red"))]
+
+
+TRICKS = {
+    "constant": "the best constant action, scanning included",
+    "scan_and_constant": "a scan, and the best constant actions after it",
+    "camp": "`camp`, with an action for every node",
+    "entry": "isolating the entry nodes, or hardening them in the intrusion",
+    "high_value": "the same with the high-value nodes, where blue is shown any",
+    "blind": "`contain`, shown no compromise and no attack",
+}
+DUELLISTS = {
+    "hardened": "trained by self-play",
+    "sheltered": "trained against the script",
+    "contain": "`contain`",
+}
 POLICIES = {"small": "18 nodes, `focus:8`", "large": "9,000 nodes, `focus:16`"}
 
 
@@ -177,7 +225,8 @@ def own_rules(cases: Cases) -> Rows:
 
 
 TABLES = {
-    each.__name__: each for each in (race, tasks, twin, games, recording, start, training)
+    each.__name__: each
+    for each in (race, tasks, twin, games, recording, start, training, scores, soundness, duel)
 } | {
     "sizes": speeds("games", "Network", SIZES),
     "learners": speeds("learners", "Path", LEARNERS),
@@ -205,7 +254,11 @@ def filled(page: str, results: dict[str, Any]) -> str:
     return MARKED.sub(lambda mark: f"{mark[1]}\n{markdown(mark[2], results)}\n{mark[3]}", page)
 
 
-if __name__ == "__main__":
+def write_pages() -> None:
     for page in PAGES:
         text = filled(page.read_text(encoding="utf-8"), json.loads(FIGURES.read_text()))
         page.write_text(text, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    write_pages()

@@ -125,7 +125,8 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(assess::assess, module)?)?;
     module.add_function(wrap_pyfunction!(assess::assessed_game, module)?)?;
     module.add_function(wrap_pyfunction!(tasks::tasks, module)?)?;
-    module.add_function(wrap_pyfunction!(tasks::scored_game, module)?)?;
+    module.add_function(wrap_pyfunction!(tasks::scored_games, module)?)?;
+    module.add_function(wrap_pyfunction!(tasks::score_of_parts, module)?)?;
     module.add_function(wrap_pyfunction!(tasks::measure_availability, module)?)?;
     module.add_class::<dataset::Part>()?;
     module.add_class::<dataset::Series>()?;

@@ -1,6 +1,6 @@
 //! What `netsiege.tasks` and `netsiege.score` need.
 
-use netsiege::Task;
+use netsiege::{Score, Task};
 use pyo3::prelude::*;
 
 use crate::batch::Batch;
@@ -12,11 +12,17 @@ pub fn tasks() -> String {
     json(&netsiege::cli::listed_tasks())
 }
 
-/// The config of a score's game as JSON, and its environments.
+/// Each part of a score: the config of its game as JSON, and its environments.
 #[pyfunction]
-pub fn scored_game(task: &str, episodes: Option<usize>) -> PyResult<(String, usize)> {
-    let (game, envs) = Task::named(task).and_then(|it| it.scored_game(episodes)).map_err(raised)?;
-    Ok((json(&game.to_json()), envs))
+pub fn scored_games(task: &str, episodes: Option<usize>) -> PyResult<Vec<(String, usize)>> {
+    let parts = Task::named(task).and_then(|it| it.scored_games(episodes)).map_err(raised)?;
+    Ok(parts.into_iter().map(|(game, envs)| (json(&game.to_json()), envs)).collect())
+}
+
+/// A score as JSON, from each part's episodes, wins and availability.
+#[pyfunction]
+pub fn score_of_parts(parts: Vec<(u64, u64, f64)>) -> String {
+    json(&Score::of_parts(&parts))
 }
 
 #[pyfunction]

@@ -39,12 +39,15 @@ impl From<NeuralPolicy> for Agent {
 impl FromStr for Agent {
     type Err = Error;
 
-    /// A built-in [`Policy`], or else the path of a policy file with an optional `:greedy`.
+    /// A built-in [`Policy`], or else a duel's red or the path of a policy file, with an optional `:greedy`.
     fn from_str(text: &str) -> Result<Self> {
         let (path, greedy) = match text.strip_suffix(":greedy") {
             Some(path) if !Path::new(text).exists() => (path, true),
             _ => (text, false),
         };
+        if let Some(red) = super::spec::shipped_red(path) {
+            return Ok(red.greedy(greedy).into());
+        }
         // Names ignore punctuation, but ./clean is a file.
         let has_folder = path.contains(std::path::is_separator);
         let is_file = Path::new(path).exists() || path.ends_with(".safetensors");

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::device_args::DeviceArgs;
 use super::output;
 use crate::batch::{Actions, Until};
-use crate::{Agent, Builder, Device, Observation, Result, Score, Task};
+use crate::{Agent, Builder, Device, Observation, Result, Score, Statistics, Task};
 
 /// Score policies on a task's test networks, beside its baselines
 #[derive(clap::Args)]
@@ -52,7 +52,7 @@ impl Scored {
 }
 
 impl Args {
-    fn score(&self, builder: Builder, policy: &Agent, is_first: bool) -> Result<Scored> {
+    fn play(&self, builder: Builder, policy: &Agent, is_first: bool) -> Result<Statistics> {
         let mut batch = match is_first {
             true => self.device.build(builder)?,
             false => self.device.build_quietly(builder, self.device.stall_limits()?)?,
@@ -62,18 +62,26 @@ impl Args {
         batch.drive(&mut Actions::Chosen(policy), Until::Episodes(1), &mut |done| {
             progress.set(done)
         })?;
-        Ok(Scored { policy: policy.to_string(), score: batch.statistics()?.into() })
+        batch.statistics()
+    }
+
+    fn score(&self, parts: &[Builder], policy: &Agent, is_first: bool) -> Result<Scored> {
+        let play = |(index, part): (usize, &Builder)| {
+            self.play(part.clone().agent(policy), policy, is_first && index == 0)
+        };
+        let score = Score::of(parts.iter().enumerate().map(play))?;
+        Ok(Scored { policy: policy.to_string(), score })
     }
 }
 
 pub fn run(args: Args) -> Result<()> {
     let task = Task::named(&args.task)?;
     let policies = &args.policy;
-    let builder =
-        args.observation.into_iter().fold(task.scored_batch(args.episodes)?, Builder::observation);
+    let with_layout = |part| args.observation.into_iter().fold(part, Builder::observation);
+    let parts = Vec::from_iter(task.scored_batches(args.episodes)?.into_iter().map(with_layout));
     // A policy file that doesn't fit is refused before any other has taken time.
     for policy in policies.iter().filter(|policy| matches!(policy, Agent::Neural(_))) {
-        builder
+        parts[0]
             .clone()
             .agent(policy)
             .first_env(0)
@@ -82,10 +90,8 @@ pub fn run(args: Args) -> Result<()> {
             .build()?
             .check_agent(policy)?;
     }
-    let scored = policies
-        .iter()
-        .enumerate()
-        .map(|(index, policy)| args.score(builder.clone().agent(policy), policy, index == 0));
+    let scored =
+        policies.iter().enumerate().map(|(index, policy)| args.score(&parts, policy, index == 0));
     let scored = scored.collect::<Result<Vec<_>>>()?;
     if args.json {
         return output::json(

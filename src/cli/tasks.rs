@@ -15,9 +15,17 @@ pub struct Args {
     json: bool,
 }
 
-/// Each task's `name`, `summary`, `episodes` and `baselines`.
+/// Each task's `name`, `summary`, `episodes`, `reds` and `baselines`.
 pub fn listed() -> Value {
-    let row = |Task { name, summary, episodes, scores, .. }: &Task| json!({ "name": name, "summary": summary, "episodes": episodes, "baselines": scores });
+    let row = |task: &Task| {
+        json!({
+            "name": task.name,
+            "summary": task.summary,
+            "episodes": task.episodes,
+            "reds": task.reds,
+            "baselines": task.scores,
+        })
+    };
     Task::all().iter().map(row).collect()
 }
 

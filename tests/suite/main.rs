@@ -14,6 +14,7 @@ mod default_game;
 mod defenders;
 mod drivers;
 mod experiments;
+mod intrusions;
 mod layers;
 mod machine;
 mod network_bounds;

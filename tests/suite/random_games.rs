@@ -160,6 +160,9 @@ pub fn random_game_with_agents(dice: &mut Dice) -> Builder {
     ];
     let additions: Vec<_> = additions.into_iter().filter(|_| dice.below(3) == 0).collect();
     let game_mode = random_mode(dice).with_overrides(additions).unwrap();
+    let approach = json!({ "use": dice.below(4) == 0, "entry_distance": dice.below(4) });
+    let approach = [("red.target_mechanism.approach_high_value_nodes", approach)];
+    let game_mode = game_mode.with_overrides(approach).unwrap();
     let focus = Observation::Focus(1 + dice.below(12) as u32);
     let mut builder = random_game(dice)
         .game_mode(game_mode)

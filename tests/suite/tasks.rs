@@ -1,8 +1,9 @@
-//! Tasks: their splits, their scaling to other networks, and what keeps them sound.
+//! Tasks: their splits, their reds, and their scaling to other networks. `tests/python/test_tasks.py`
+//! holds their checksums and their soundness.
 
 use std::collections::HashSet;
 
-use netsiege::{Agent, AutoReset, Batch, Device, GameSpec, Policy, Source, Statistics, Task};
+use netsiege::{Batch, Device, GameSpec, Task};
 use serde_json::{Value, json};
 
 fn settled(config: Value) -> netsiege::Result<GameSpec> {
@@ -33,7 +34,8 @@ fn every_task_plays_a_small_network_of_ones_own() {
     for task in Task::all() {
         let game = settled(json!({ "task": task.name, "network": "ring:nodes=12" })).unwrap();
         let plan = Batch::builder().game(game.clone()).plan().unwrap();
-        assert_eq!((plan.nodes, plan.actions_per_step, plan.max_steps), (12, 1, 200));
+        assert_eq!((plan.nodes, plan.max_steps), (12, 200));
+        assert_eq!(plan.actions_per_step, if task.name.starts_with("intrusion") { 2 } else { 1 });
         assert_eq!(setting(&game, "placement.entry.count"), 4.0);
         assert!(plan.drawn_once.is_empty() && plan.warnings.is_empty(), "{:?}", plan.warnings);
     }
@@ -82,76 +84,50 @@ fn a_wrong_task_or_split_is_refused() {
     }
 }
 
-fn played(game: &GameSpec, policy: &str, envs: usize) -> Statistics {
-    let agent: Agent = policy.parse().unwrap();
-    let builder = Batch::builder().game(game.clone()).agent(&agent).envs(envs).device(Device::Cpu);
-    builder.build().unwrap().play_agent_episodes(&agent, 1).unwrap()
-}
-
-fn test_split(task: &str) -> GameSpec {
-    settled(json!({ "task": task, "split": "test", "seed": 1 })).unwrap()
-}
-
-/// If this fails, a task has changed, and needs a new name.
 #[test]
-#[ignore = "it makes networks of 100,000 nodes"]
-fn each_task_keeps_its_checksum() {
-    let checksum = |task: &Task| {
-        let game = test_split(task.name);
-        let envs = game.networks().len();
-        let builder = Batch::builder().game(game).envs(envs).autoreset(AutoReset::SameStep);
-        let mut batch = builder.device(Device::Cpu).build().unwrap();
-        batch.play(Policy::Valid, 20).unwrap();
-        format!("{:016x}", batch.checksum().unwrap())
+fn an_intrusion_keeps_its_actions_on_any_network_and_scales_its_marks_and_alarms() {
+    let game = json!({ "task": "intrusion-1k-v1", "network": "ring:nodes=250" });
+    let game = settled(game).unwrap();
+    let paths = ["placement.entry.count", "placement.high_value.count", "blue.false_alarm.seen"];
+    assert_eq!(paths.map(|path| setting(&game, path)), [16.0, 4.0, 0.008]);
+    assert_eq!(game.actions_per_step, Some(2));
+}
+
+#[test]
+fn a_duel_on_four_times_the_nodes_has_twice_the_actions_and_random_infections() {
+    let game = settled(json!({ "task": "duel-100-v1", "network": "ring:nodes=400" })).unwrap();
+    assert_eq!(game.actions_per_step, Some(2));
+    let skill = setting(&game, "red.action_set.random_infect.chance");
+    assert!((400.0 * skill.powi(2) - 2.0 * 100.0 * 0.037f64.powi(2)).abs() < 1e-9, "{skill}");
+}
+
+#[test]
+fn a_duels_red_is_known_by_its_name_and_gives_way_to_any_other() {
+    let duel = json!({ "task": "duel-100-v1", "network": "ring:nodes=9" });
+    let with = |more: Value| {
+        let game = GameSpec::from_json(&duel).unwrap().with("", &more).unwrap();
+        let game = game.settled(1, None).unwrap();
+        assert!(game.files().is_empty());
+        game.shareable().unwrap().to_json()["red"].clone()
     };
-    assert_eq!(
-        Vec::from_iter(Task::all().iter().map(checksum)),
-        ["9cc3bb2510f8d3b7", "4a42eb9b1cd723bc", "8455d30de0fdf746", "f47251f95285d6ae"]
-    );
+    assert_eq!(with(json!({})), "duel-100-v1-red-0");
+    assert_eq!(with(json!({ "red": "scripted" })), "scripted");
+    assert_eq!(with(json!({ "blue": "contain" })), "agent");
 }
 
 #[test]
-fn published_scores_are_those_of_sound_tasks_and_stand_in_the_manual() {
-    for Task { name, scores, .. } in Task::all() {
-        assert!(scores["idle"] <= 0.05 && scores["camp"] <= 0.1, "{name}");
-        assert!((0.15..=0.65).contains(&scores["contain"]), "{name}");
-        let cells: String =
-            scores.values().map(|wins| format!(" {:.1}% |", 100.0 * wins)).collect();
-        assert!(
-            include_str!("../../docs/tasks.md").contains(&format!("| `{name}` |{cells}")),
-            "{name}"
-        );
-    }
-}
-
-#[test]
-#[ignore = "it plays thousands of episodes"]
-fn the_smallest_task_has_its_published_scores_and_no_cheap_trick() {
-    let task = Task::named("outbreak-100-v1").unwrap();
-    for (policy, published) in &task.scores {
-        let score = task.score(&policy.parse().unwrap(), None, Device::Cpu).unwrap();
-        assert!((score.win_rate - published).abs() < 1e-4, "{policy}: {score:?}");
-    }
-    let game = test_split(task.name);
-    // Scanning, waiting, and each action on the first few places of the list.
-    for action in 0..18 {
-        let wins = played(&game, &format!("constant:{action}"), 192).blue_win_rate;
-        assert!(wins <= 0.1, "constant:{action} wins {wins}");
-    }
-}
-
-#[test]
-#[ignore = "it plays thousands of episodes"]
-fn the_order_of_the_nodes_does_not_change_what_contain_wins() {
-    let task = GameSpec::from_json(&test_split("outbreak-100-v1").to_json()).unwrap();
-    let mut in_order = task.clone();
-    for source in &mut in_order.network {
-        let Source::Named(name) = source else { panic!("a config names its generators") };
-        *name = name.replace("shuffle=true", "shuffle=false");
-    }
-    let [shuffled, in_order] = [task, in_order].map(|game| played(&game, "contain", 1536));
-    let apart = (shuffled.blue_win_rate - in_order.blue_win_rate).abs();
-    assert!(apart < shuffled.win_rate_interval.hypot(in_order.win_rate_interval), "{apart}");
+fn a_duels_score_shares_its_episodes_among_reds_that_training_never_meets() {
+    let task = Task::named("duel-100-v1").unwrap();
+    let parts = |episodes| {
+        let each = task.scored_games(episodes).unwrap().into_iter();
+        Vec::from_iter(each.map(|(game, envs)| (game.to_json()["red"].clone(), envs)))
+    };
+    let red = |number, envs| (json!(format!("duel-100-v1-red-{number}")), envs);
+    assert_eq!(parts(None), [1, 2, 3, 4].map(|number| red(number, 768)));
+    assert_eq!(parts(Some(6)), [red(1, 2), red(2, 2), red(3, 1), red(4, 1)]);
+    assert_eq!(parts(Some(1)), [red(1, 1)]);
+    let score = task.score(&"idle".parse().unwrap(), Some(6), Device::Cpu).unwrap();
+    assert_eq!((score.episodes, score.win_rate), (6, 0.0));
 }
 
 #[test]

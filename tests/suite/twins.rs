@@ -310,7 +310,11 @@ fn ranked_lists_and_the_defenders_of_outbreaks() {
     let outbreak = "max_steps=25 blue_uses_isolate_node blue_uses_reconnect_node \
                     chance_to_spread_to_connected_node=0.03 chance_to_spread_to_unconnected_node=0.5";
     let with_more = format!("{outbreak} blue_uses_deceptive_nodes blue.false_alarm.seen=0.01");
+    let intrusion = "red.target_mechanism.approach_high_value_nodes.use red_skill=0.9 \
+                     red.target_mechanism.approach_high_value_nodes.entry_distance=3 \
+                     placement.high_value.count=3 blue.false_alarm.seen=0.01 blue_uses_deceptive_nodes";
     let games = [
+        (1, on_cpu("watts-strogatz:nodes=200", intrusion).actions_per_step(2), 16),
         (0, on_cpu("barabasi-albert:nodes=60", &with_more).defenders("2".parse().unwrap()), 12),
         (1, on_cpu("barabasi-albert:nodes=100", outbreak).actions_per_step(2), 32),
         (3, on_cpu("barabasi-albert:nodes=1500", outbreak).actions_per_step(4), 20),

@@ -11,9 +11,14 @@ from .binding import layout_of
 from .make import make_vec
 
 
+def listed() -> dict[str, dict[str, Any]]:
+    """The rows of `netsiege tasks --json`, by name."""
+    return {task["name"]: task for task in json.loads(_core.tasks())}
+
+
 def tasks() -> list[str]:
     """Returns the names of the tasks, which `score` and `make_vec(task=...)` take."""
-    return [task["name"] for task in json.loads(_core.tasks())]
+    return list(listed())
 
 
 def score(
@@ -29,7 +34,7 @@ def score(
 
     Args:
         policy: Any policy that `VectorEnv.evaluate` takes. A function gets NumPy arrays, with a
-            row for every episode.
+            row for every episode. In a duel, it plays one red's episodes after another's.
         task: One of `tasks()`.
         observation: The layout that the policy is shown. By default a trained policy gets its own,
             and any other the task's.
@@ -42,25 +47,26 @@ def score(
             and `episodes`.
     """
     episodes = None if episodes is None else whole("episodes", episodes, 1)
-    config, envs = _core.scored_game(task, episodes)
+    games = _core.scored_games(task, episodes)
     chosen = engine_policy(policy)
     trained = _core.Policy.named(chosen) if isinstance(chosen, str) else chosen
     if trained is not None:
         observation = observation or Policy(trained).observation
     observation = observation or layout_of(policy)
-    game = {"config": json.loads(config), "observation": observation, "device": device}
-    with contextlib.closing(make_vec(num_envs=envs, **game)) as env:
-        _core.measure_availability(env.games.batch(changes=True))
-        played = env.evaluate(
-            policy, seed=game["config"]["seed"], progress=False if quiet else None
-        )
-    wins, (low, high) = played["blue_win_rate"], played.win_rate_bounds
+    parts = []
+    for text, envs in games:
+        config = json.loads(text)
+        env = make_vec(config=config, num_envs=envs, observation=observation, device=device)
+        with contextlib.closing(env):
+            _core.measure_availability(env.games.batch(changes=True))
+            played = env.evaluate(policy, seed=config["seed"], progress=False if quiet else None)
+        parts.append((played["episodes"], played["blue_wins"], played["availability"]))
+    result: dict[str, Any] = json.loads(_core.score_of_parts(parts))
     if not quiet:
-        (listed,) = (each for each in json.loads(_core.tasks()) if each["name"] == task)
-        others = ", ".join(f"{name} {share:.1%}" for name, share in listed["baselines"].items())
-        print(
-            f"{task}: wins {wins:.1%} ({low:.1%} to {high:.1%}) of {envs:,} episodes, with "
-            f"availability {played['availability']:.1%}. Published baselines: {others}."
+        others = (f"{name} {share:.1%}" for name, share in listed()[task]["baselines"].items())
+        line = (
+            "{task}: wins {win_rate:.1%} ({win_rate_low:.1%} to {win_rate_high:.1%}) of {episodes:,} "
+            "episodes, with availability {availability:.1%}. Published baselines: {others}."
         )
-    result = {"win_rate": wins, "win_rate_low": low, "win_rate_high": high}
-    return result | {key: played[key] for key in ("availability", "episodes")}
+        print(line.format(task=task, others=", ".join(others), **result))
+    return result

@@ -10,6 +10,7 @@ from typing import Any
 import netsiege
 from netsiege import _core
 from netsiege._env.game import settled
+from netsiege._env.score import listed
 
 from .checkpoint import Run
 
@@ -33,22 +34,31 @@ def side_of(configs: list[Config]) -> str:
     return "blue"
 
 
+def is_duel(configs: list[Config]) -> bool:
+    """Whether they give a task whose red learns, and leave it the red that it comes with."""
+    duels = tuple(name for name, task in listed().items() if task["reds"])
+    for config in reversed(configs):
+        if named := [config[key] for key in ("blue", "red", "task") if config.get(key)]:
+            return named[0] in duels or named[0] in (f"{duel}-red-0" for duel in duels)
+    return False
+
+
 def _observation(configs: list[Config], side: str) -> str | None:
-    """The last layout that a config names, for either side. A task has its own for blue."""
+    """The last layout that a config names, for either side. A task has its own, which is None."""
     keys = ("observation", "red_observation")[:: 1 if side == "blue" else -1]
     for config in reversed(configs):
         if named := [config[key] for key in keys if key in config]:
             return named[0]
-        if "task" in config and side == "blue":
+        if "task" in config:
             return None
     return "ranked:8"
 
 
 def has_long_list(configs: list[Config], side: str) -> bool:
-    """Whether blue learns from a `ranked` list of 16 places or more, as it does in every task."""
+    """Whether the side has a task's own list, or blue a `ranked` one of 16 places or more."""
     layout = _observation(configs, side)
     places = re.fullmatch(r"ranked:(\d+)", layout or "")
-    return side == "blue" and (layout is None or bool(places and int(places[1]) >= 16))
+    return layout is None or (side == "blue" and bool(places and int(places[1]) >= 16))
 
 
 def _observation_of(game: _core.Game) -> str:
@@ -60,11 +70,14 @@ def _observation_of(game: _core.Game) -> str:
 def games_for(configs: list[Config], side: str, self_play: bool, envs: int) -> list[_core.Game]:
     """The game of `side`, and under self-play its rival's. `envs` counts those of all ranks."""
 
+    # A duel's own red needs no file either, and makes the validation curves tell more.
+    usual = _USUAL_OPPONENT | ({"blue": {}} if side == "blue" and is_duel(configs) else {})
+
     def game_of(side: str, configs: list[Any], observation: str | None) -> _core.Game:
-        opponent = _USUAL_OPPONENT[side] if self_play else {}
-        if observation and side == "red":
-            # Red's only list of nodes is `focus`.
-            observation = observation.replace("ranked", "focus")
+        opponent = usual[side] if self_play else {}
+        if side == "red":
+            # Red's only list of nodes is `focus`. In a task it is as long as blue's.
+            observation = (observation or "ranked:32").replace("ranked", "focus")
         return _settled(configs, envs, side=side, observation=observation, **opponent)
 
     game = game_of(side, configs, _observation(configs, side))

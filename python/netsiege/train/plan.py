@@ -14,7 +14,7 @@ from netsiege import _core
 from . import checkpoint, ranks
 from .checkpoint import Checkpoint
 from .command_line import Typed
-from .game import OTHER_SIDE, change_from, games_for, has_long_list, side_of
+from .game import OTHER_SIDE, change_from, games_for, has_long_list, is_duel, side_of
 from .settings import FOR_LONG_LISTS, Settings, as_text, read_stored
 
 #: The settings that a checkpoint's weights and opponents depend on.
@@ -65,9 +65,13 @@ def make(typed: Typed, locks: contextlib.ExitStack) -> Plan:
         configs.insert(0, {"observation": found[0].design.get("game", {}).get("observation")})
     side = side or side_of(configs)
     defaults = FOR_LONG_LISTS if has_long_list(configs, side) else {}
-    settings = _settings(defaults, *layers, typed.settings | {"out": out})
+    # Naming any red, even the duel's own, turns self-play off.
+    self_play = is_duel(configs) and not any("red" in each for each in configs)
+    settings = _settings(
+        defaults | {"self_play": self_play}, *layers, typed.settings | {"out": out}
+    )
     if settings.self_play:
-        if typed.game.keys() & {"red", "blue"}:
+        if typed.game.keys() & {"red", "blue"} and not is_duel(configs):
             raise ValueError("--self-play makes its own opponents, so it takes no --red or --blue")
         outs.append(str(Path(out).with_suffix(f".{OTHER_SIDE[side]}{Path(out).suffix}")))
         found.append(lock_and_read(outs[1]))

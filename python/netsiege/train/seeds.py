@@ -7,6 +7,7 @@ import numpy as np
 
 from . import checkpoint
 from .command_line import Typed
+from .game import is_duel
 from .settings import read_stored
 
 _RESAMPLES = 10_000
@@ -19,7 +20,7 @@ def later_run(typed: Typed, first: dict[str, Any], number: int) -> Typed:
     out, settings = Path(first["out"]), read_stored(saved.run.settings, saved.path)
     settings["out"] = str(out.with_suffix(f".seed-{seed}{out.suffix}"))
     settings["logdir"] = str(Path(first["logdir"], f"seed-{seed}"))
-    replaced = ("red", "blue") if settings["self_play"] else ()
+    replaced = ("red", "blue") if settings["self_play"] and not is_duel([saved.run.game]) else ()
     game = {key: value for key, value in saved.run.game.items() if key not in replaced}
     return Typed(typed.settings | settings, game | {"seed": seed}, None, first["training"]["side"])
 

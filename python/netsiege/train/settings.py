@@ -83,7 +83,9 @@ class Settings:
         "environments for each rank [default: 256, or with CUDA 8192, and 4096 under nodes]",
     )
     self_play: bool = _stored(
-        False, _switch, "train both sides, each against the other's past selves"
+        False,
+        _switch,
+        "train both sides, each against the other's past selves [default: in a duel]",
     )
     architecture: str = _stored(
         "mlp", _architecture, "mlp, or nodes to share weights between nodes"

@@ -3,6 +3,7 @@
 
 mod compare;
 mod document;
+mod reds;
 mod score;
 mod settle;
 mod share;
@@ -15,6 +16,7 @@ use serde_json::Value;
 pub(crate) use self::compare::first_difference;
 pub(crate) use self::document::split_names;
 use self::document::{as_map, as_text};
+pub(crate) use self::reds::shipped_red;
 pub use self::score::Score;
 pub use self::share::Withheld;
 pub use self::source::Source;
@@ -88,8 +90,8 @@ pub struct GameSpec {
     #[arg(long, value_name = "TERM=WEIGHT,...", value_delimiter = ',', value_parser = weighted_term)]
     #[serde(with = "as_map")]
     pub reward: Option<Vec<(String, f64)>>,
-    /// scripted (the default) or sine-wave; or an agent: valid, random, constant:N, a policy file
-    /// with an optional :greedy, or `agent` for a learner
+    /// scripted (the default) or sine-wave; or an agent: valid, random, constant:N, a duel's red
+    /// or a policy file with an optional :greedy, or `agent` for a learner
     #[arg(long)]
     pub red: Option<Source<Red>>,
     /// Have this policy play blue, so that a learner plays red

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::{GameSpec, Pool, Split, Task};
+use super::{GameSpec, Pool, Source, Split, Task};
+use crate::batch::statistics::wilson;
 use crate::batch::{Agent, AutoReset, Batch, Builder, Statistics};
 use crate::{Device, Error, Result};
 
@@ -22,49 +23,65 @@ pub struct Score {
     pub episodes: u64,
 }
 
-impl From<Statistics> for Score {
-    fn from(played: Statistics) -> Self {
-        Self {
-            win_rate: played.blue_win_rate,
-            win_rate_low: played.win_rate_low,
-            win_rate_high: played.win_rate_high,
-            availability: played.availability.unwrap_or(f64::NAN),
-            episodes: played.episodes,
-        }
+impl Score {
+    /// From each part's episodes, wins and availability.
+    #[doc(hidden)]
+    pub fn of_parts(parts: &[(u64, u64, f64)]) -> Self {
+        let episodes: u64 = parts.iter().map(|part| part.0).sum();
+        let share = |sum: f64| sum / episodes as f64;
+        let win_rate = share(parts.iter().map(|part| part.1 as f64).sum());
+        let availability = share(parts.iter().map(|part| part.0 as f64 * part.2).sum());
+        let [win_rate_low, win_rate_high] = wilson(win_rate, episodes as f64);
+        Self { win_rate, win_rate_low, win_rate_high, availability, episodes }
+    }
+
+    pub(crate) fn of(parts: impl Iterator<Item = Result<Statistics>>) -> Result<Self> {
+        let counted = |played: Statistics| {
+            (played.episodes, played.blue_wins, played.availability.unwrap_or(f64::NAN))
+        };
+        Ok(Self::of_parts(&parts.map(|part| part.map(counted)).collect::<Result<Vec<_>>>()?))
     }
 }
 
 impl Task {
-    /// The game of a score, and its environments, each of which plays its first episode.
+    /// The parts of a score: a game for each of a duel's reds, or else one. Beside each are its
+    /// environments, which play their first episodes.
     #[doc(hidden)]
-    pub fn scored_game(&self, episodes: Option<usize>) -> Result<(GameSpec, usize)> {
-        let envs = episodes.unwrap_or(self.episodes);
-        if envs == 0 {
+    pub fn scored_games(&self, episodes: Option<usize>) -> Result<Vec<(GameSpec, usize)>> {
+        let (episodes, parts) = (episodes.unwrap_or(self.episodes), self.reds.len().max(1));
+        if episodes == 0 {
             return Err(Error::input("episodes", "a score needs at least 1"));
         }
         // Any other number could leave some networks with more episodes than others, or with none.
-        let is_even = envs.is_multiple_of(self.episodes);
-        let game = GameSpec {
-            task: Some(self.name.to_owned()),
-            split: Some(Split::Test),
-            pool: Some(if is_even { Pool::Fixed } else { Pool::Redraw }),
-            seed: Some(self.seed),
-            ..GameSpec::default()
+        let is_even = episodes.is_multiple_of(self.episodes);
+        let part = |index: usize| {
+            let game = GameSpec {
+                task: Some(self.name.to_owned()),
+                split: Some(Split::Test),
+                pool: Some(if is_even { Pool::Fixed } else { Pool::Redraw }),
+                red: self.reds.get(index).cloned().map(Source::Named),
+                seed: Some(self.seed + index as u64),
+                ..GameSpec::default()
+            };
+            (game, (episodes - index).div_ceil(parts))
         };
-        Ok((game, envs))
+        Ok((0..parts.min(episodes)).map(part).collect())
     }
 
-    /// The batch of a score. Its networks are made once, however often it is built.
-    pub(crate) fn scored_batch(&self, episodes: Option<usize>) -> Result<Builder> {
-        let (game, envs) = self.scored_game(episodes)?;
-        let builder = Batch::builder().game(game.settled(envs, None)?).envs(envs);
-        Ok(builder.autoreset(AutoReset::Disabled).availability(true))
+    /// The batches of a score. Their networks are made once, however often they are built.
+    pub(crate) fn scored_batches(&self, episodes: Option<usize>) -> Result<Vec<Builder>> {
+        let batch = |(game, envs): (GameSpec, usize)| {
+            let builder = Batch::builder().game(game.settled(envs, None)?).envs(envs);
+            Ok(builder.autoreset(AutoReset::Disabled).availability(true))
+        };
+        self.scored_games(episodes)?.into_iter().map(batch).collect()
     }
 
     /// Plays the task's test episodes, or so many of its test networks' episodes. A trained policy
     /// gets the observation that it was made for.
     pub fn score(&self, agent: &Agent, episodes: Option<usize>, device: Device) -> Result<Score> {
-        let mut batch = self.scored_batch(episodes)?.agent(agent).device(device).build()?;
-        Ok(batch.play_agent_episodes(agent, 1)?.into())
+        let play =
+            |part: Builder| part.agent(agent).device(device).build()?.play_agent_episodes(agent, 1);
+        Score::of(self.scored_batches(episodes)?.into_iter().map(play))
     }
 }

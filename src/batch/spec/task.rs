@@ -15,8 +15,15 @@ macro_rules! files {
 }
 
 static TASKS: LazyLock<Vec<Task>> = LazyLock::new(|| {
+    let published: Value = serde_json::from_str(include_str!("tasks/published.json"))
+        .expect("benches/tasks.py writes JSON");
+    let scores = |name: &str| {
+        let each = published[name]["scores"].as_object().into_iter().flatten();
+        each.filter_map(|(policy, score)| Some((policy.clone(), score["win_rate"].as_f64()?)))
+    };
     let read = |(name, text): (&'static str, _)| Task {
         name,
+        scores: scores(name).collect(),
         ..serde_saphyr::from_str(text).expect("the tests read every task")
     };
     files!(
@@ -24,7 +31,8 @@ static TASKS: LazyLock<Vec<Task>> = LazyLock::new(|| {
         "outbreak-1k-v1",
         "outbreak-9k-v1",
         "outbreak-100k-v1",
-        "intrusion-1k-v1"
+        "intrusion-1k-v1",
+        "duel-100-v1"
     )
     .map(read)
     .into()
@@ -55,7 +63,11 @@ pub struct Task {
     pub episodes: usize,
     /// The seed of those episodes.
     pub seed: u64,
+    /// In a duel, the trained reds that share those episodes.
+    #[serde(default)]
+    pub reds: Vec<String>,
     /// The share of them that each built-in defender wins.
+    #[serde(skip)]
     pub scores: IndexMap<String, f64>,
     /// The size of network that `config` is made for.
     nodes: usize,
@@ -144,7 +156,7 @@ impl GameSpec {
     /// The game of its task, if it names one, overridden by its other options.
     pub(crate) fn without_task(&self) -> Result<Self> {
         let mut own = Self { task: None, split: None, ..self.clone() };
-        let base = match (self.task.as_deref().map(Task::named).transpose()?, self.split) {
+        let mut base = match (self.task.as_deref().map(Task::named).transpose()?, self.split) {
             (None, None) => return Ok(own),
             (None, Some(_)) => {
                 return Err(Error::input("split", "only a task has splits; name one"));
@@ -161,6 +173,8 @@ impl GameSpec {
                 return Err(Error::input("split", cause));
             }
         };
+        // Against a given blue, the caller takes the place of a duel's red.
+        base.red.take_if(|_| own.blue.is_some());
         Ok(base.overridden_by(own))
     }
 }

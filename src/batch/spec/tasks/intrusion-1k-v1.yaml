@@ -8,7 +8,6 @@ families:
 graphs: {train: 128, validation: 32, test: 32}
 episodes: 3072
 seed: 1
-scores: {}
 config:
   actions_per_step: 2
   observation: ranked:32

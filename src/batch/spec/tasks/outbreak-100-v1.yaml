@@ -8,7 +8,6 @@ families:
 graphs: {train: 512, validation: 64, test: 64}
 episodes: 3072
 seed: 1
-scores: {idle: 0.0, camp: 0.0, contain: 0.416}
 config:
   actions_per_step: 1
   observation: ranked:32

@@ -8,7 +8,6 @@ families:
 graphs: {train: 4, validation: 2, test: 2}
 episodes: 768
 seed: 1
-scores: {idle: 0.0, camp: 0.0, contain: 0.3359}
 config:
   actions_per_step: 16
   observation: ranked:32

@@ -8,7 +8,6 @@ families:
 graphs: {train: 128, validation: 32, test: 32}
 episodes: 3072
 seed: 1
-scores: {idle: 0.0, camp: 0.0, contain: 0.4102}
 config:
   actions_per_step: 4
   observation: ranked:32

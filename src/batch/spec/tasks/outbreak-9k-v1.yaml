@@ -8,7 +8,6 @@ families:
 graphs: {train: 16, validation: 8, test: 8}
 episodes: 1536
 seed: 1
-scores: {idle: 0.0, camp: 0.0, contain: 0.457}
 config:
   actions_per_step: 8
   observation: ranked:32

@@ -1,0 +1,30 @@
+//! The trained reds that ship with a duel. `benches/duel.py` made them, and each file says how.
+
+use crate::NeuralPolicy;
+
+macro_rules! files {
+    ($($name:literal),*) => {
+        &[$(($name, include_bytes!(concat!("tasks/", $name, ".safetensors")))),*]
+    };
+}
+
+const FILES: &[(&str, &[u8])] = files!(
+    "duel-100-v1-red-0",
+    "duel-100-v1-red-1",
+    "duel-100-v1-red-2",
+    "duel-100-v1-red-3",
+    "duel-100-v1-red-4"
+);
+
+fn file_of(name: &str) -> Option<&'static [u8]> {
+    FILES.iter().find(|(own, _)| *own == name).map(|&(_, bytes)| bytes)
+}
+
+/// Whether a player's name, with its optional `:greedy`, is one of theirs.
+pub(crate) fn is_shipped_red(name: &str) -> bool {
+    file_of(name.trim_end_matches(":greedy")).is_some()
+}
+
+pub(crate) fn shipped_red(name: &str) -> Option<NeuralPolicy> {
+    Some(NeuralPolicy::from_file(name, file_of(name)?).expect("the tests play every red"))
+}
