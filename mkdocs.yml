@@ -75,6 +75,7 @@ nav:
       - own-model.md
       - policies.md
       - tasks.md
+      - assess.md
       - datasets.md
       - replays.md
       - serving.md

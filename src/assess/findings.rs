@@ -9,7 +9,7 @@ use super::options::Options;
 use super::simple_rules::{SimpleRules, some_of};
 use super::{assumptions, summary};
 use crate::batch::{Case, Ending, Fix, wilson};
-use crate::network::Dice;
+use crate::network::{Dice, Links};
 use crate::scenario::trail::*;
 use crate::{Network, Result};
 
@@ -126,6 +126,8 @@ pub struct Assessment {
     pub today: Risk,
     /// The changes, in the order in which to make them.
     pub plan: Vec<PlannedChange>,
+    /// The hosts that the plan's cuts part from the rest of the network.
+    pub cut_off: Vec<String>,
     /// The five simple rules.
     pub baselines: Vec<Baseline>,
     /// The commonest routes, the commonest first.
@@ -205,6 +207,21 @@ fn routes(network: &Network, survey: &Survey) -> Vec<Route> {
     };
     // A route that was seen once says nothing about the next episode.
     counts.into_iter().filter(|&(_, count)| count > 1.0).take(MOST_ROUTES).map(route).collect()
+}
+
+/// The nodes of each component that are not in its largest part, once the plan's edges are gone.
+fn cut_off(network: &Network, plan: &[Fix]) -> impl Iterator<Item = u32> {
+    let left: Vec<_> = network.edges().filter(|&(a, b)| !plan.contains(&Fix::cut(a, b))).collect();
+    let before = network.two_way().components();
+    let after = Links::two_way_from_sorted(before.len(), &left).components();
+    let (mut sizes, mut largest) = (vec![0; after.len()], vec![(0, 0); after.len()]);
+    for (&whole, &part) in before.iter().zip(&after) {
+        sizes[part as usize] += 1;
+        largest[whole as usize] = largest[whole as usize].max((sizes[part as usize], part));
+    }
+    let is_cut_off =
+        move |&node: &u32| largest[before[node as usize] as usize].1 != after[node as usize];
+    (0..network.node_count() as u32).filter(is_cut_off)
 }
 
 /// Each rule's changes, and their episodes. A rule cuts or hardens, whichever serves it better.
@@ -287,6 +304,7 @@ pub(super) fn measure(
         summary: Vec::new(),
         today: Risk::of(&before.endings),
         plan: plan.iter().enumerate().map(planned).collect(),
+        cut_off: cut_off(&network, plan).map(|node| network.name(node)).collect(),
         baselines: Vec::new(),
         routes: routes(&network, &before),
         nodes: hosts(&network, &before, after),

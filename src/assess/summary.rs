@@ -80,6 +80,20 @@ fn about_the_plan(found: &Assessment, room: usize) -> Vec<String> {
     [text].into_iter().chain(first.map(|it| format!("First, {}.", change_in_words(it)))).collect()
 }
 
+fn about_the_cost(found: &Assessment) -> Option<String> {
+    const NAMED: usize = 3;
+    let mut names: Vec<_> = found.cut_off.iter().take(NAMED).cloned().collect();
+    names.extend(
+        found
+            .cut_off
+            .get(NAMED..)
+            .filter(|rest| !rest.is_empty())
+            .map(|rest| counted(rest.len(), "other host")),
+    );
+    let text = "off from the rest of the network, so check that you can do without those links";
+    (!names.is_empty()).then(|| format!("The plan cuts {} {text}.", listed(&names, "and")))
+}
+
 fn about_the_rules(found: &Assessment) -> Option<String> {
     let best = found.baselines.iter().min_by(|a, b| a.after.risk.total_cmp(&b.after.risk))?;
     let verdict = match best.lead {
@@ -119,6 +133,9 @@ pub(super) fn in_words(found: &Assessment, scenario: &Scenario, room: usize) -> 
         format!("Its commonest way to a high-value host is {way}, with {share} of the losses.")
     });
     let about_today = about_the_hosts(found).into_iter().chain(route);
-    let plan = about_the_plan(found, room).into_iter().chain(about_the_rules(found));
+    let plan = about_the_plan(found, room)
+        .into_iter()
+        .chain(about_the_cost(found))
+        .chain(about_the_rules(found));
     [risk].into_iter().chain(plan).chain(about_today).collect()
 }

@@ -2,8 +2,12 @@
 
 use std::f64::consts::TAU;
 
-use super::{Links, Network};
+use super::{Dice, Links, Network};
 use crate::host::bits::bit;
+
+/// Relaxing visits every pair of nodes in each of its rounds.
+const MOST_RELAXED: usize = 1500;
+const ROUNDS: u32 = 20;
 
 impl Network {
     /// A point in the unit square for each node, with y growing downwards: the source's own
@@ -11,8 +15,7 @@ impl Network {
     pub(crate) fn layout(&self) -> Vec<[f64; 2]> {
         let links = self.two_way();
         let mut points = self.facts.positions.clone();
-        let known: Vec<_> = points.iter().filter(|point| !is_missing(point)).collect();
-        if known.len() * 2 > self.node_count() && known.iter().any(|point| *point != known[0]) {
+        if self.has_positions() {
             fit(&mut points);
             place_beside_neighbours(&links, &mut points);
         } else {
@@ -20,6 +23,49 @@ impl Network {
         }
         fit(&mut points);
         points
+    }
+
+    /// The same, but on a small network with no positions of its own, every edge has about the same
+    /// length. A branch with few leaves then has as much room as any.
+    pub(crate) fn even_layout(&self) -> Vec<[f64; 2]> {
+        let mut points = self.layout();
+        if !self.has_positions() && self.node_count() <= MOST_RELAXED {
+            relax(&self.two_way(), &mut points);
+            fit(&mut points);
+        }
+        points
+    }
+
+    fn has_positions(&self) -> bool {
+        let known: Vec<_> = self.facts.positions.iter().filter(|it| !is_missing(it)).collect();
+        known.len() * 2 > self.node_count() && known.iter().any(|point| *point != known[0])
+    }
+}
+
+/// Moves each pair of nodes towards the distance of their hops, in ever smaller steps (Zheng, Pawar
+/// and Goodman, "Graph drawing by stochastic gradient descent").
+fn relax(links: &Links, points: &mut [[f64; 2]]) {
+    let mut pairs = Vec::new();
+    for a in 0..points.len() {
+        pairs.extend((0..a).zip(links.distances(a as u32)).map(|(b, hops)| (a, b, hops)));
+    }
+    let joined = pairs.iter().map(|pair| pair.2).filter(|&hops| hops != u32::MAX);
+    let apart = joined.max().unwrap_or(0) / 2 + 2;
+    let mut dice = Dice::new(0);
+    (1..pairs.len()).for_each(|at| pairs.swap(at, dice.below(at as u32 + 1) as usize));
+    let first_rate = f64::from(2 * apart).powi(2);
+    for round in 0..ROUNDS {
+        let rate = first_rate * (0.02 / first_rate).powf(f64::from(round) / f64::from(ROUNDS - 1));
+        for &(a, b, hops) in &pairs {
+            let wanted = f64::from(if hops == u32::MAX { apart } else { hops });
+            let gap = [0, 1].map(|axis| points[a][axis] - points[b][axis]);
+            let length = (gap[0] * gap[0] + gap[1] * gap[1]).sqrt().max(1e-9);
+            let pull = (rate / (wanted * wanted)).min(1.0) * (length - wanted) / (2.0 * length);
+            for axis in 0..2 {
+                points[a][axis] -= pull * gap[axis];
+                points[b][axis] += pull * gap[axis];
+            }
+        }
     }
 }
 

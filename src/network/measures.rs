@@ -5,7 +5,7 @@ use crate::host::bits::bit;
 
 impl Links {
     /// Each node's component, named by its lowest node. The links must be two-way.
-    pub(super) fn components(&self) -> Vec<u32> {
+    pub(crate) fn components(&self) -> Vec<u32> {
         let mut roots: Vec<u32> = (0..self.nodes()).collect();
         let mut visited = vec![0; roots.len().div_ceil(32)];
         for root in 0..self.nodes() {

@@ -70,7 +70,7 @@ impl Assessment {
         let mut links: Vec<_> = self.edges.iter().collect();
         links.sort_by(|a, b| b.crossed.total_cmp(&a.crossed));
         let link = |link: &&Link| json!([link.numbers[0], link.numbers[1], rounded(link.crossed)]);
-        let hosts = self.nodes.iter().zip(self.network.layout()).map(|(host, [x, y])| {
+        let hosts = self.nodes.iter().zip(self.network.even_layout()).map(|(host, [x, y])| {
             let [x, y, falls, after] = [x, y, host.falls, host.falls_after].map(rounded);
             json!([host.name, x, y, falls, after, u8::from(host.entry), u8::from(host.high_value)])
         });

@@ -5,6 +5,7 @@ const MORE_ROWS = 100;
 
 const FORMATS = {
   text: String,
+  names: String,
   count: String,
   steps: (steps) => steps.toFixed(1),
   share: percent,
@@ -52,7 +53,7 @@ function addTable({ table: { name, columns, rows }, csv, left_out: leftOut }) {
     const button = make("button", { type: "button" }, label);
     const heading = make("th", { scope: "col", className: kind }, button);
     button.onclick = () => {
-      const first = kind === "text" ? "ascending" : "descending";
+      const first = FORMATS[kind] === String ? "ascending" : "descending";
       const reverse = { ascending: "descending", descending: "ascending" };
       const order = reverse[heading.ariaSort] ?? first;
       for (const other of headings) other.ariaSort = other === heading ? order : null;

@@ -12,6 +12,8 @@ use crate::network::csv_cell;
 #[serde(rename_all = "lowercase")]
 enum Kind {
     Text,
+    /// Several names, which need a wide column.
+    Names,
     Count,
     Steps,
     Share,
@@ -60,14 +62,15 @@ impl Assessment {
             with_risk([json!(number), json!(change_in_words(change))], &change.after)
         });
         let today = with_risk([json!(0), json!("as it is today")], &self.today);
-        let columns = [("number", "No.", Kind::Count), ("change", "Change", Kind::Text)];
+        let columns = [("number", "No.", Kind::Count), ("change", "Change", Kind::Names)];
         ([&columns[..], &RISK].concat(), [today].into_iter().chain(changes).collect())
     }
 
     fn baselines_table(&self) -> (Vec<Column>, Vec<Vec<Value>>) {
-        let plan = self.plan.last().map(|last| ("the plan", "above".into(), &last.after));
+        let plan = self.plan.last().map(|last| ("the plan", "see the plan".into(), &last.after));
         let rules = self.baselines.iter().map(|rule| match rule.rule {
             "random" => (rule.rule, "others in every attack".to_owned(), &rule.after),
+            _ if rule.changes.is_empty() => (rule.rule, "none is allowed".into(), &rule.after),
             _ => (rule.rule, rule.changes.join("; "), &rule.after),
         });
         let row = |(rule, changes, risk): (&str, String, _)| {
@@ -76,7 +79,7 @@ impl Assessment {
             row
         };
         let [rule, changes] =
-            [("rule", "Chosen by", Kind::Text), ("changes", "Changes", Kind::Text)];
+            [("rule", "Chosen by", Kind::Text), ("changes", "Changes", Kind::Names)];
         (
             [&[rule][..], &RISK, &[changes]].concat(),
             plan.into_iter().chain(rules).map(row).collect(),
@@ -87,7 +90,7 @@ impl Assessment {
         let rows =
             self.routes.iter().map(|it| vec![json!(it.nodes.join(" → ")), rounded(it.share)]);
         (
-            vec![("route", "Route", Kind::Text), ("share", "Of the losses", Kind::Bar)],
+            vec![("route", "Route", Kind::Names), ("share", "Of the losses", Kind::Bar)],
             rows.collect(),
         )
     }
@@ -120,7 +123,7 @@ impl Assessment {
             ("from", "From", Kind::Text),
             ("to", "To", Kind::Text),
             ("crossed", "Crossed", Kind::Bar),
-            ("crossed_back", "Of that, backwards", Kind::Share),
+            ("crossed_back", "Backwards", Kind::Share),
         ];
         let rows = self.edges.iter().map(|link| {
             let [from, to] = &link.nodes;
