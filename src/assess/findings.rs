@@ -9,7 +9,7 @@ use super::options::Options;
 use super::simple_rules::{SimpleRules, some_of};
 use super::{assumptions, summary};
 use crate::batch::{Case, Ending, Fix, wilson};
-use crate::network::{Dice, Links};
+use crate::network::Dice;
 use crate::scenario::trail::*;
 use crate::{Network, Result};
 
@@ -211,9 +211,9 @@ fn routes(network: &Network, survey: &Survey) -> Vec<Route> {
 
 /// The nodes of each component that are not in its largest part, once the plan's edges are gone.
 fn cut_off(network: &Network, plan: &[Fix]) -> impl Iterator<Item = u32> {
-    let left: Vec<_> = network.edges().filter(|&(a, b)| !plan.contains(&Fix::cut(a, b))).collect();
+    let left = network.without_edges(plan.iter().map(|fix| fix.0));
     let before = network.two_way().components();
-    let after = Links::two_way_from_sorted(before.len(), &left).components();
+    let after = left.two_way().components();
     let (mut sizes, mut largest) = (vec![0; after.len()], vec![(0, 0); after.len()]);
     for (&whole, &part) in before.iter().zip(&after) {
         sizes[part as usize] += 1;

@@ -6,8 +6,9 @@ use ndarray::ArrayView3;
 
 use super::Batch;
 use crate::backend::Rows;
-use crate::scenario::fixes::{FIX_SLOT, MOST_FIXES, slots_range};
-use crate::{Error, Result};
+use crate::scenario::fixes::{FIX_SLOT, MOST_FIXES, fixes_in_force, slots_range};
+use crate::scenario::record::Record;
+use crate::{Error, Network, Result};
 
 /// A GPU compiles again whenever the room grows, so it starts at this and doubles.
 const LEAST_ROOM: usize = 8;
@@ -57,6 +58,16 @@ impl Batch {
                 slot[..2].copy_from_slice(&ends);
             }
         })
+    }
+
+    /// The network of an environment's episode, less the edges that it has cut.
+    pub(crate) fn network_in_play(&mut self, env: usize) -> Result<Network> {
+        let (slots, mut found) = (slots_range(self.layout()), (0, Vec::new()));
+        let read = |record: Record| {
+            (record.header().graph, fixes_in_force(&record.words[slots.clone()]).collect())
+        };
+        self.map_records(&[env], read, |own| found = own)?;
+        Ok(self.networks()[found.0 as usize].without_edges(found.1))
     }
 
     /// The pair as node numbers, if it is an edge of any of the networks.

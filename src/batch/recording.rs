@@ -15,9 +15,10 @@ impl Batch {
         self.first_env..self.first_env + self.envs
     }
 
-    /// Whether any environment has a skill for red or a starting state, which resets keep.
+    /// Whether any environment has a skill for red, a starting state or cuts, which resets keep.
     pub(crate) fn has_own_settings(&mut self) -> Result<bool> {
-        let (mut any, all) = (self.layout().starts, (0..self.envs).collect::<Vec<_>>());
+        let mut any = self.layout().starts || self.layout().fix_room > 0;
+        let all: Vec<_> = (0..self.envs).collect();
         self.map_records(&all, |record| record.header().own_skill != 0, |own| any |= own)?;
         Ok(any)
     }

@@ -75,7 +75,7 @@ pub struct Recipe {
     pub graphs: Option<String>,
     #[serde(skip_serializing)]
     pub(crate) network_files: Option<NetworkFiles>,
-    /// Its checkpoint of each environment's own skill for red and starting state.
+    /// Its checkpoint of each environment's own skill for red, starting state and cuts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub start: Option<String>,
     /// Its copy of the policy's file.

@@ -94,6 +94,22 @@ impl Network {
         Err(Error::input(what, format!("{given} were given for {} nodes", self.node_count())))
     }
 
+    /// The same nodes, with nothing between any of these pairs in either direction.
+    pub(crate) fn without_edges(&self, pairs: impl IntoIterator<Item = [u32; 2]>) -> Self {
+        let gone: foldhash::HashSet<_> =
+            pairs.into_iter().flat_map(|[a, b]| [(a, b), (b, a)]).collect();
+        if gone.is_empty() {
+            return self.clone();
+        }
+        let arcs =
+            (0..self.out.nodes()).flat_map(|from| self.out.of(from).map(move |to| (from, to)));
+        let left: Vec<_> = arcs.filter(|arc| !gone.contains(arc)).collect();
+        let out = Arc::new(Links::from_pairs(self.node_count(), &left).0);
+        let into = if self.is_directed() { Arc::new(out.reversed()) } else { out.clone() };
+        let network = Self { out, into, ..self.clone() };
+        Self { edges: network.two_way().count() / 2, ..network }
+    }
+
     /// The file or specification that this came from.
     pub fn label(&self) -> &str {
         &self.label

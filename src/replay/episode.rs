@@ -134,7 +134,7 @@ impl Replay {
         };
         batch.drive(player, Until::Steps(limits.steps), &mut follower)?;
         let Follower { goal, state, updates, bytes_left, ending, .. } = follower;
-        let network = batch.networks()[state.graph[0] as usize].clone();
+        let network = batch.network_in_play(0)?;
         let Caption { players: [blue, red], seed, env, episode } = caption;
         let (mode, rule_set) = (batch.game_mode().label(), batch.game_mode().rules());
         let (defenders, layout) = (batch.plan().defenders, batch.layout());

@@ -127,7 +127,7 @@ def test_the_map_is_coloured_by_risk_and_shows_the_plan(assessed, open_page):
     assert page.evaluate("hosts[3].left - canvas.clientWidth / 2") == 0
 
 
-def test_each_environment_has_its_own_cuts():
+def test_each_environment_has_its_own_cuts(tmp_path):
     sure = {"red.agent_attack.always_succeeds": True, "game_rules.max_steps": 40}
     game = {"entry": [0], "high_value": [3], "overrides": sure, "autoreset_mode": "disabled"}
     env = netsiege.make_vec("ring:nodes=6", num_envs=3, device="cpu", seed=0, **game)
@@ -137,6 +137,11 @@ def test_each_environment_has_its_own_cuts():
 
     env.cut_edges(np.array([[[1, 2], [5, 4]], [[1, 2], [-1, -1]], [[0, 1], [0, 5]]], np.int32))
     assert lost(env) == lost(copy.deepcopy(env)) == [False, True, False]
+    netsiege.record(env, "idle", tmp_path / "cut", episodes=1)
+    assert netsiege.Dataset(tmp_path / "cut").to_pandas().query("not won")["env"].tolist() == [1]
+    for index, edges in enumerate([4, 5]):
+        netsiege.view(env, "idle", tmp_path / "cut.html", index=index)
+        assert f'"edge_count":{edges},' in (tmp_path / "cut.html").read_text()
     env.cut_edges([(2, 3), (3, 4)])
     assert lost(env) == [False] * 3
     env.cut_edges([])

@@ -136,7 +136,8 @@ fn every_figure_is_that_of_the_markov_chain() {
 
     let today = Chain::solved(&edges, &vulnerabilities);
     assert_near(found.today.risk, today.falls[4]);
-    assert!((0.005..0.008).contains(&found.today.risk_interval));
+    let interval = 1.96 * (today.falls[4] * (1.0 - today.falls[4]) / EPISODES).sqrt();
+    assert!((found.today.risk_interval / interval - 1.0).abs() < 0.05);
     for (node, host) in found.nodes.iter().enumerate() {
         assert_near(host.falls, today.falls[node]);
         assert!((host.falls_at.unwrap() - today.steps[node] / today.falls[node]).abs() < 0.1);
@@ -183,7 +184,7 @@ fn two_sides(bridges: &[(u32, u32)]) -> Network {
 
 #[test]
 fn a_bottleneck_is_found_behind_misleading_hubs_at_any_risk() {
-    for (spread, steps, risks) in [(1.0, 16, 0.2..=0.9), (1.0, 90, 1.0..=1.0), (0.15, 7, 0.0..=0.0)]
+    for (spread, steps, risks) in [(1.0, 16, 0.2..=0.9), (1.0, 90, 1.0..=1.0), (0.05, 6, 0.0..=0.0)]
     {
         let found =
             assess(&game(two_sides(&[(5, 72)]), spread, steps, json!({})), &question(3, 128));

@@ -110,7 +110,7 @@ impl Batch {
     #[doc(hidden)]
     pub fn render(&mut self, env: usize) -> Result<(usize, usize, Vec<u8>)> {
         let state = self.state_of(&[env])?;
-        let network = &self.networks()[state.graph[0] as usize];
+        let network = &self.network_in_play(env)?;
         let stage = Stage::new(network, &self.game.scenario.rules.shown, self.plan().nodes);
         let decoy_edges: Vec<_> = state.decoy_edges.iter().copied().collect();
         let pixels = stage.draw(&node_words(&state), &decoy_edges, 0.0);

@@ -3,6 +3,7 @@
 use super::common::float_of_degree;
 use crate::backend::cpu::math::numbers::float_of_share;
 use crate::backend::cpu::store::Game;
+use crate::scenario::launch::policy;
 use crate::scenario::record::plane::*;
 use crate::scenario::rules::NONE;
 
@@ -48,8 +49,15 @@ impl Game<'_> {
         let (summary, places) = body.split_at_mut(16);
         self.update_shown_hops();
         self.mark_threatened();
-        summary.copy_from_slice(&self.observe_ranked_summary());
         self.fill_ranked_list();
+        // In an assessment's episodes, a built-in defender reads the list and nobody reads the rest.
+        if self.layout.trails
+            && self.launch.episode_limit > 0
+            && self.launch.policy != policy::GIVEN
+        {
+            return;
+        }
+        summary.copy_from_slice(&self.observe_ranked_summary());
         for (index, place) in places.chunks_mut(self.place_length(16)).enumerate() {
             let node = self.focus_list()[index];
             let row = match node {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use crate::backend::cpu::store::Game;
 use crate::backend::cpu::store::graph::OUTWARD;
-use crate::backend::cpu::store::ranking::key_of;
+use crate::backend::cpu::store::ranking::{PLACES, key_of};
 use crate::host::bits::{bit, nodes_in};
 use crate::scenario::actions::ActionKind::ReconnectNode;
 use crate::scenario::record::plane::*;
@@ -23,6 +23,13 @@ fn take(class: &mut Keyed, quota: usize, list: &mut &mut [u32]) {
     class[..count].sort_unstable();
     let places = list.split_off_mut(..count).unwrap_or_default();
     places.iter_mut().zip(class.drain(..count)).for_each(|(place, (_, node))| *place = node);
+}
+
+/// Drops all but the best `count` of a class that has more. Returns a key that none of those is below.
+fn keep_best(class: &mut Keyed, count: usize) -> u32 {
+    let Reverse(floor) = class.select_nth_unstable(count).1.0;
+    class.truncate(count);
+    floor
 }
 
 impl Game<'_> {
@@ -45,8 +52,12 @@ impl Game<'_> {
     pub fn fill_ranked_list(&mut self) {
         let salt = self.ranking_salt();
         let [mut spreading, mut in_quarantine, mut reconnectable]: [Keyed; 3] = Default::default();
-        let mut remaining = Keyed::with_capacity(self.layout.width as usize);
+        let all = self.layout.focus as usize;
+        let (mut remaining, mut floor) = (Keyed::with_capacity(2 * all + 32), 0);
         for w in self.words() {
+            if remaining.len() > 2 * all {
+                floor = keep_best(&mut remaining, all);
+            }
             let [seen, isolated, prized] =
                 [self.shown(SEEN, w), self.shown(ISOLATED, w), self.prized(w)];
             let signs = [self.marked[w as usize], self.shown(ATTACKED, w), self.shown(ENTRY, w)];
@@ -73,12 +84,17 @@ impl Game<'_> {
             in_quarantine.extend(nodes_in(w, seen & isolated).map(|node| by_degree(node, [0; 3])));
             reconnectable
                 .extend(nodes_in(w, !seen & isolated & !noted).map(|node| by_degree(node, [0; 3])));
-            remaining.extend(
-                nodes_in(w, self.quiet(w) | noted & !seen).map(|node| by_degree(node, signs)),
-            );
+            // Most nodes show no sign, and have too few neighbours to pass the floor.
+            let plain = self.quiet(w) & !(signs[0] | signs[1] | signs[2] | prized | noted);
+            let has_a_chance = |&node: &u32| self.shown_standing(node)[0].max(1) >= floor / PLACES;
+            let hopeful =
+                nodes_in(w, plain).filter(has_a_chance).map(|node| by_degree(node, [0; 3]));
+            remaining.extend(hopeful.filter(|&(Reverse(key), _)| key > floor));
+            remaining
+                .extend(nodes_in(w, (self.quiet(w) | noted & !seen) & !plain).map(|node| by_degree(node, signs)));
         }
         let (places, reconnects) = (self.focus_places(), self.is_on(ReconnectNode));
-        let (all, list) = (places.len(), &mut &mut self.focus[places]);
+        let list = &mut &mut self.focus[places];
         take(&mut spreading, (3 * all).div_ceil(8), list);
         take(&mut in_quarantine, (3 * all + 8) / 16, list);
         take(&mut reconnectable, usize::from(reconnects) * ((all + 12) / 16), list);
