@@ -208,6 +208,35 @@ DUELLISTS = {
     "sheltered": "trained against the script",
     "contain": "`contain`",
 }
+
+
+def assess_times(cases: Cases) -> Rows:
+    yield ["Case", "Where", "Nodes", "Candidates", "Changes found", "Episodes played", "Time"]
+    places = {"large": "the GPU, for a plan of 10", "two-cores": "two CPU cores, for a plan of 5"}
+    for name, place, each in measured(cases, "assess", places):
+        counts = (each[key] for key in ("nodes", "candidates", "changes", "episodes_played"))
+        yield [f"`{name}`", place, *(f"{count:,}" for count in counts), f"{each['seconds']:.0f} s"]
+
+
+def assess_plans(cases: Cases) -> Rows:
+    yield [
+        "Case",
+        "Nodes",
+        "Risk",
+        "Changes",
+        "After the plan",
+        "After the best rule",
+        "The plan's lead",
+    ]
+    for name, each in section(cases, "assess").items():
+        if name != "two-cores":
+            risks = [f"{each[key]:.2%}" for key in ("risk", "planned_risk", "rule_risk")]
+            lead = f"{100 * each['lead']:.2f} ± {100 * each['lead_interval']:.2f} points"
+            counts = [f"{each[key]:,}" for key in ("nodes", "changes")]
+            rule = f"{risks[2]}, by {each['rule']}"
+            yield [f"`{name}`", counts[0], risks[0], counts[1], risks[1], rule, lead]
+
+
 POLICIES = {"small": "18 nodes, `focus:8`", "large": "9,000 nodes, `focus:16`"}
 
 
@@ -232,6 +261,8 @@ TABLES = {
     "learners": speeds("learners", "Path", LEARNERS),
     "own_rules": own_rules,
     "jax_training": jax_training,
+    "assess_times": assess_times,
+    "assess_plans": assess_plans,
     "policies": speeds("policies", "Game", POLICIES),
 }
 

@@ -113,11 +113,8 @@ def test_the_map_is_coloured_by_risk_and_shows_the_plan(assessed, open_page):
     never, often, plan = [0xD3, 0xDC, 0xE8], [0x96, 0x14, 0x46], [0x00, 0x64, 0xC8]
     page.wait_for_function("hosts[0].left")
     assert colour_at(0) == often and colour_at(3) != never
-    pixels = page.evaluate(
-        "new Set(new Uint32Array(pen.getImageData(0, 0, 999, 999).data.buffer)).has(%d)"
-        % int.from_bytes(bytes([*plan, 255]), "little")
-    )
-    assert pixels
+    has = "(rgba) => new Uint32Array(pen.getImageData(0, 0, 999, 999).data.buffer).includes(rgba)"
+    assert page.evaluate(has, int.from_bytes(bytes([*plan, 255]), "little"))
     page.get_by_label("After the plan").press("Space")
     assert colour_at(3) == never
     page.get_by_label("Find a host").fill("DONN")

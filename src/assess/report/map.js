@@ -75,7 +75,8 @@ function drawHost(host, radius, fill) {
 
 // `taken` has the boxes of all that must stay readable. Returns whether this one is free.
 function take(taken, left, top, width, height) {
-  const overlaps = ([l, t, w, h]) => left < l + w && l < left + width && top < t + h && t < top + height;
+  const overlaps = ([l, t, w, h]) =>
+    left < l + w && l < left + width && top < t + h && t < top + height;
   const isFree = !taken.some(overlaps) && left > 0 && left + width < canvas.clientWidth;
   if (isFree) taken.push([left, top, width, height]);
   return isFree;
@@ -102,7 +103,10 @@ function drawPlan(radius, taken) {
     let place = middle;
     for (let turn = 1; turn < 60 && !take(taken, place.left - 10, place.top - 10, 20, 20); turn++) {
       const [angle, reach] = [2.4 * turn, ring + 10 + turn];
-      place = { left: middle.left + reach * Math.cos(angle), top: middle.top + reach * Math.sin(angle) };
+      place = {
+        left: middle.left + reach * Math.cos(angle),
+        top: middle.top + reach * Math.sin(angle),
+      };
     }
     stroke(blue, 1.5, () => join(middle, place));
     drawHost(place, 10, blue);
@@ -114,7 +118,12 @@ function drawPlan(radius, taken) {
 function drawLabels(inView, radius, taken) {
   const few = inView.length <= MOST_LABELS ? inView.toReversed() : inView.slice(-5);
   const visible = new Set(inView);
-  Object.assign(pen, { font: "12px system-ui", textAlign: "left", lineWidth: 3, lineJoin: "round" });
+  Object.assign(pen, {
+    font: "12px system-ui",
+    textAlign: "left",
+    lineWidth: 3,
+    lineJoin: "round",
+  });
   Object.assign(pen, { fillStyle: colour("ink"), strokeStyle: colour("paper") });
   for (const host of new Set([view.chosen, ...notable, ...few].filter((it) => visible.has(it)))) {
     const letters = [...new Intl.Segmenter().segment(host.name)].map((it) => it.segment);
@@ -135,7 +144,11 @@ function drawLabels(inView, radius, taken) {
 }
 
 function draw() {
-  const [width, height, isAfter] = [canvas.clientWidth, canvas.clientHeight, element("after").checked];
+  const [width, height, isAfter] = [
+    canvas.clientWidth,
+    canvas.clientHeight,
+    element("after").checked,
+  ];
   Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
   pen.scale(devicePixelRatio, devicePixelRatio);
   // A finger scrolls the page until there is somewhere to move the map.
@@ -145,7 +158,9 @@ function draw() {
     host.left = width / 2 + across * (host.x - view.x);
     host.top = height / 2 + down * (host.y - view.y);
   }
-  const inView = byFalls.filter(({ left, top }) => left > 0 && left < width && top > 0 && top < height);
+  const inView = byFalls.filter(
+    ({ left, top }) => left > 0 && left < width && top > 0 && top < height,
+  );
   const radius = Math.max(1.2, Math.min(9, Math.min(across, down) / 8 / Math.sqrt(hosts.length)));
   const [fills, taken] = [shades(), []];
   drawLinks(isAfter);
@@ -177,11 +192,13 @@ function moveBy(right, down) {
 }
 
 // The chosen host stays in view.
-const zoomBy = (factor) => moveTo((view.chosen ?? view).x, (view.chosen ?? view).y, view.zoom * factor);
+const zoomBy = (factor) =>
+  moveTo((view.chosen ?? view).x, (view.chosen ?? view).y, view.zoom * factor);
 
 function choose(host, otherwise = "") {
   view.chosen = host;
-  const after = host && report.plan.length > 0 ? `, and in ${percent(host.after)} after the plan` : "";
+  const after =
+    host && report.plan.length > 0 ? `, and in ${percent(host.after)} after the plan` : "";
   element("chosen").textContent = host
     ? `${host.name} falls in ${percent(host.falls)} of attacks${after}.`
     : otherwise;
@@ -198,7 +215,7 @@ element("changes").append(
       moveTo((a.x + b.x) / 2, (a.y + b.y) / 2, Math.min(closeUp, 0.7 / span));
     };
     const ariaLabel = `Show change ${index + 1}: ${text}`;
-    return make("button", { type: "button", onclick, ariaLabel, title: ariaLabel }, index + 1);
+    return make("button", { className: "change", onclick, ariaLabel, title: ariaLabel }, index + 1);
   }),
 );
 element("find").oninput = ({ target }) => {
