@@ -88,6 +88,9 @@ fn play_hook(role: u32) {
     if has_hook(role) {
         sweep(role);
         leave_a_safe_node();
+        if TRAILS {
+            extend_trail(ANY_NEIGHBOUR);
+        }
     }
 }
 

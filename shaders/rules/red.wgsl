@@ -70,6 +70,9 @@ fn push_red() {
 
 // Where an action's attacks come from: a node, ANY_NEIGHBOUR, or NONE for outside the network.
 fn origin_of(action: RedAction) -> u32 {
+    if RED_HAS_OWN && action.kind >= RED_OWN_KIND {
+        return ANY_NEIGHBOUR;
+    }
     if action.victim != NONE {
         return select(select(env.location, ANY_NEIGHBOUR, ATTACK_ORIGIN == FROM_ANYWHERE), NONE, has(ENTRY, action.victim));
     }

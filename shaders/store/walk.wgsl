@@ -19,6 +19,8 @@ const WALKERS = select(1u, WORKGROUP, SHARES_WALKS);
 
 // For each row, in order: the steps before its first, its flag in bit 8, and its lane below that.
 var<workgroup> row_heads: array<u32, WALKERS>;
+// Its node, where edges can be cut.
+var<workgroup> row_nodes: array<u32, select(1u, WALKERS, FIX_ROOM > 0u)>;
 var<workgroup> row_results: array<atomic<u32>, WALKERS * SUM_WORDS>;
 var<private> own_results: vec4u;
 
@@ -53,6 +55,9 @@ fn start_walk(row: Row, flag: bool) -> Walk {
     // One claim gives the row both its place and its steps, so the two are in the same order.
     let before = claim((steps << 9u) + 1u);
     row_heads[own(before % 512u)] = (before & ~511u) | (u32(flag) << 8u) | lane;
+    if FIX_ROOM > 0u {
+        row_nodes[own(before % 512u)] = row.node;
+    }
     show_to_team(before % 512u, vec2u(row.start, end));
     for (var index = 0u; index < SUM_WORDS; index++) {
         atomicStore(&row_results[own(index * TEAM + lane)], 0u);
@@ -89,6 +94,11 @@ fn piece_at(walk: Walk, step: u32) -> Piece {
         let quad = table_quads[select(min(at, (span.y - 1u) / 4u), at, turn == 0u)];
         links[2u * turn] = Link(quad.x, select(0u, quad.y, 4u * at - span.x < span.y - span.x));
         links[2u * turn + 1u] = Link(quad.z, select(0u, quad.w, 4u * at + 2u < span.y));
+    }
+    if FIX_ROOM > 0u {
+        for (var turn = 0u; turn < LINKS_A_PIECE; turn++) {
+            links[turn].mask &= ~fixed_with(row_nodes[own(place)], links[turn].w);
+        }
     }
     return Piece(head % 256u, (head & 256u) != 0u, links);
 }

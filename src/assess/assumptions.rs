@@ -26,7 +26,12 @@ fn about_red(batch: &Batch) -> String {
         }
         _ => "An attack is likelier to succeed on a vulnerable host",
     };
-    format!("The attacker {way}. {odds}.")
+    let own = batch
+        .spec()
+        .own_rules
+        .as_ref()
+        .map_or("", |_| " Rules of your own may change any of that.");
+    format!("The attacker {way}. {odds}.{own}")
 }
 
 fn about_blue(batch: &Batch, agent: &Agent) -> String {

@@ -159,7 +159,7 @@ impl Question {
         let is_slow = |device: &Device| matches!(device, Device::Cpu | Device::Software);
         let has_gpu = !devices.iter().all(is_slow) && Device::parse_list("all")? != [Device::Auto];
         let (node_episodes, least, most) =
-            if has_gpu { (1 << 29, 1 << 11, 1 << 15) } else { (1 << 21, 1 << 9, 1 << 13) };
+            if has_gpu { (1 << 29, 1 << 11, 1 << 15) } else { (1 << 20, 1 << 10, 1 << 12) };
         Ok(1 << (node_episodes / network.node_count()).clamp(least, most).ilog2())
     }
 }

@@ -23,6 +23,8 @@ const FAVOURITES: usize = 4;
 /// The work of a round of a race, and of each side of a proof, in units of a figure's episodes.
 const ROUND: usize = 2;
 const PROOF: usize = 2;
+/// From fewer episodes than these, an interval can't be trusted.
+const LEAST_FOR_BOUNDS: usize = 32;
 /// The routes whose ends get minimum cuts.
 const ROUTES: usize = 4;
 
@@ -166,15 +168,24 @@ impl Search<'_, '_, '_> {
         let Some(winner) = self.race(plan, rivals, harm.for_ranking(), price)? else {
             return Ok(None);
         };
-        let (seed, each) = (self.lab.fresh_seed(), PROOF * self.lab.episodes);
-        let endings = self.lab.play(seed, &[plan.to_vec(), winner.clone()], each)?;
-        let gain = harm.gain(&endings[0], &endings[1]);
+        // A first look settles a clear case. Its bar is high, so that looking twice adds little luck.
+        let (mut gain, both) = (Gain::default(), [plan.to_vec(), winner.clone()]);
+        let first_look = self.lab.episodes / 2;
+        for each in [first_look, PROOF * self.lab.episodes - first_look] {
+            let seed = self.lab.fresh_seed();
+            let endings = self.lab.play(seed, &both, each)?;
+            gain = gain.plus(harm.gain(&endings[0], &endings[1]));
+            if gain.mean() > 1.5 * gain.interval() {
+                break;
+            }
+        }
         // Only a longer plan asks more of anyone, and so needs to be better beyond doubt.
         let is_free = winner.len() <= plan.len() && gain.mean() > 0.0;
         Ok((is_free || gain.is_beyond_its_interval()).then_some(winner))
     }
 
     /// Successive halving. In each round all play the same episodes, and the worse half leaves.
+    /// So does any whose whole interval lies below another's.
     fn race(
         &mut self,
         plan: &[Fix],
@@ -198,6 +209,11 @@ impl Search<'_, '_, '_> {
             };
             field.sort_by(|a, b| rank(b).total_cmp(&rank(a)).then(a.0.cmp(&b.0)));
             field.truncate(staying);
+            let bound = |&(index, gain): &(usize, Gain), side: f64| {
+                (gain.mean() + side * gain.interval()) / price(&rivals[index])
+            };
+            let to_beat = field.iter().map(|entrant| bound(entrant, -1.0)).fold(f64::MIN, f64::max);
+            field.retain(|entrant| bound(entrant, 1.0) >= to_beat || each < LEAST_FOR_BOUNDS);
         }
         Ok(field.first().map(|&(index, _)| rivals[index].clone()))
     }

@@ -4,6 +4,7 @@ use indicatif::HumanCount;
 
 use super::findings::{Assessment, PlannedChange, Risk};
 use crate::scenario::Scenario;
+use crate::scenario::hooks::Role;
 
 /// A share with one decimal. Only none is 0%, and only all is 100%.
 pub(crate) fn percent(share: f64) -> String {
@@ -45,8 +46,10 @@ fn what_red_wants(scenario: &Scenario) -> String {
         (score.lose_goal, "takes its target".to_owned()),
         (score.lose_by_count, format!("holds {} at once", counted(count, "host"))),
     ];
-    let ways: Vec<_> = ways.into_iter().filter_map(|(is_on, way)| is_on.then_some(way)).collect();
-    if ways.is_empty() { "wins, which this game never allows,".into() } else { listed(&ways, "or") }
+    let own = scenario.rules.hooks.has(Role::Loses).then(|| "wins by your own rules".to_owned());
+    let ways: Vec<_> =
+        ways.into_iter().filter_map(|(is_on, way)| is_on.then_some(way)).chain(own).collect();
+    if ways.is_empty() { "wins".into() } else { listed(&ways, "or") }
 }
 
 fn about_the_plan(found: &Assessment, room: usize) -> Vec<String> {

@@ -79,7 +79,6 @@ pub(super) fn write(
         queues_outbreaks: variant.team > 1 && layout.is_ranked,
         shares_walks: variant.team > 1
             && layout.is_ranked
-            && layout.fix_room == 0
             && layout.nodes > DENSE_NODES
             && !game.blue.decoys
             && variant.team * layout.words < 1 << 23,

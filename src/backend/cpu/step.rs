@@ -40,7 +40,7 @@ impl Game<'_> {
         let won = !lost && self.env.t + 1 == self.numbers.max_steps;
         let earnings = self.blue_turn(choices.blue, lost, ports);
         if !lost {
-            self.play_hook(Role::EachStep);
+            self.play_hook(Role::EachStep, ports);
         }
         let is_cut_off = self.env.t >= self.launch.step_limit.wrapping_sub(1);
         let mut earned;

@@ -77,10 +77,13 @@ impl Game<'_> {
     }
 
     #[inline]
-    pub fn play_hook(&mut self, role: Role) {
+    pub fn play_hook(&mut self, role: Role, ports: &Ports) {
         if self.rules.hooks.has(role) {
             self.sweep(role);
             self.leave_a_safe_node();
+            if self.layout.trails {
+                self.extend_trail(ANY_NEIGHBOUR, ports);
+            }
         }
     }
 
@@ -106,7 +109,7 @@ impl Game<'_> {
             Attacker::Scripted => action = self.scripted_red(rolls, true),
         }
         self.play_and_follow(action, rolls, ports);
-        self.play_hook(Role::WhenTaken);
+        self.play_hook(Role::WhenTaken, ports);
         self.pass_the_day();
         action
     }

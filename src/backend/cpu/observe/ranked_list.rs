@@ -90,8 +90,10 @@ impl Game<'_> {
             let hopeful =
                 nodes_in(w, plain).filter(has_a_chance).map(|node| by_degree(node, [0; 3]));
             remaining.extend(hopeful.filter(|&(Reverse(key), _)| key > floor));
-            remaining
-                .extend(nodes_in(w, (self.quiet(w) | noted & !seen) & !plain).map(|node| by_degree(node, signs)));
+            remaining.extend(
+                nodes_in(w, (self.quiet(w) | noted & !seen) & !plain)
+                    .map(|node| by_degree(node, signs)),
+            );
         }
         let (places, reconnects) = (self.focus_places(), self.is_on(ReconnectNode));
         let list = &mut &mut self.focus[places];

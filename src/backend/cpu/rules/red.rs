@@ -72,7 +72,8 @@ impl Game<'_> {
             BasicAttack | ZeroDay if red.attack_origin == Origin::FromAnywhere => ANY_NEIGHBOUR,
             Spread if red.spread_origin != Origin::FromLocation => ANY_NEIGHBOUR,
             BasicAttack | ZeroDay | Spread => self.env.location,
-            _ => NONE,
+            Move | RandomInfect | DoNothing => NONE,
+            _ => ANY_NEIGHBOUR,
         }
     }
 
