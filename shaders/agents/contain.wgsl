@@ -53,23 +53,28 @@ fn suspicion(signs: vec3<bool>) -> u32 {
     return 1u + dot(vec3u(signs), vec3u(6u, 5u, 6u));
 }
 
+// A scan clears false alarms, so a node that was seen before the last one is truly compromised.
+fn is_confirmed(node: u32) -> bool {
+    return is_shown(SEEN, node) && steps_seen(node) > env.t - last_scan();
+}
+
 // A node is cleaned or hardened. Each sign of red adds to the value, and each hop from the nearest
 // high-value node takes from it. `threatened` means that the node has a seen neighbour.
-fn against_intruder(node: u32, threatened: bool) -> Proposal {
+fn against_intruder(node: u32, threatened: bool, confirmed: bool) -> Proposal {
     let hops = min(shown_hops(node), 12u);
     let units = select(UNIT / 2u, vulnerability(node), SHOW_VULNERABILITY);
-    let signs = vec4(is_shown(SEEN, node), is_shown(ATTACKING, node), is_shown(ATTACKED, node), threatened);
-    let entry = u32(is_shown(ENTRY, node));
-    let evidence = min(dot(vec4u(signs), vec4u(42u, 60u, 29u, 19u)) + 20u * entry + 6u * units / UNIT, 66u);
-    let cleaning = select(0u, 197u + evidence - 15u * hops, hops > 0u && is_on(CLEANING));
+    let signs = vec4u(vec4(is_shown(SEEN, node), confirmed, is_shown(ATTACKING, node), is_shown(ATTACKED, node)));
+    let exposure = vec2u(vec2(is_shown(ENTRY, node), threatened));
+    let evidence = min(dot(signs, vec4u(38u, 36u, 68u, 34u)) + dot(exposure, vec2u(24u, 15u)) + 5u * units / UNIT, 72u);
+    let cleaning = select(0u, 218u + evidence + 10u * u32(hops == 1u) - 17u * hops, hops > 0u && is_on(CLEANING));
     let can_harden = is_on(REDUCE_VULNERABILITY) && SHOW_VULNERABILITY && units > graph.lower + UNIT / 20u;
-    let hardening = select(0u, 206u + 6u * entry + 12u * units / UNIT - 12u * hops, can_harden);
+    let hardening = select(0u, 228u + 5u * exposure.x + 13u * units / UNIT - 6u * exposure.y - 10u * hops, can_harden);
     return Proposal(select(CLEANING, REDUCE_VULNERABILITY, hardening > cleaning), max(cleaning, hardening));
 }
 
 fn propose(node: u32) -> Proposal {
     if GUARDS_APPROACHES {
-        return against_intruder(node, shown_neighbours(node).y > 0u);
+        return against_intruder(node, shown_neighbours(node).y > 0u, is_confirmed(node));
     }
     if is_shown(ISOLATED, node) {
         return Proposal(CLEANING, select(0u, 16u, is_shown(SEEN, node)));
@@ -112,7 +117,7 @@ fn best_unchosen(salt: vec2u) -> u32 {
 // A scan is worth more the longer ago the last was, and the more actions can use what it finds.
 fn value_of_scanning() -> u32 {
     let stale = select(DEFENDERS, 1u, ZONED) * min(env.t - last_scan(), 0xffffu);
-    return select(8u * stale, 213u + 2u * stale, GUARDS_APPROACHES);
+    return select(8u * stale, 236u + 3u * stale, GUARDS_APPROACHES);
 }
 
 fn contain() -> u32 {

@@ -60,7 +60,7 @@ fn key_in_class(kind: u32, node: u32, salt: vec2u) -> u32 {
             value = against_spreading(node, around).value;
         }
     } else if node != NONE && GUARDS_APPROACHES {
-        value = max(against_intruder(node, has(MARKED, node)).value, 1u + attention_to(node));
+        value = max(against_intruder(node, has(MARKED, node), false).value, 1u + attention_to(node));
     } else if node != NONE {
         let signs = (signs_in(kind, node / 32u) & vec3u(bit(node))) != vec3u();
         value = max(shown_standing(node).x, 1u) * suspicion(signs) + select(0u, EXACTLY_RANKED, is_prized(node));

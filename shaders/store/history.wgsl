@@ -29,6 +29,16 @@ fn remember_cleaning(node: u32) {
     }
 }
 
+// The steps since the list first showed a node as seen, or 0 if that is not remembered.
+fn steps_seen(node: u32) -> u32 {
+    if !IS_RANKED {
+        return 0u;
+    }
+    let stored = recorded(HISTORY_AT + node);
+    let steps = FRESH - ((stored >> 8u) & FRESH) + (((env.t << 12u) - (stored & ~0xfffu)) >> 12u);
+    return select(0u, steps, steps < FRESH);
+}
+
 // Adds what a view shows of a node now. Doing so twice in a step changes nothing.
 fn updated_history(node: u32, is_seen: bool, is_attacked: bool) -> History {
     let stored = recorded(HISTORY_AT + node);

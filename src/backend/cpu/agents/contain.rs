@@ -52,27 +52,43 @@ impl Game<'_> {
         1 + 6 * threatened + 5 * attacked + 6 * entry
     }
 
+    fn is_confirmed(&self, node: u32) -> bool {
+        self.is_shown(SEEN, node) && self.steps_seen(node) > self.env.t - self.last_scan()
+    }
+
     #[inline]
-    pub fn against_intruder(&self, node: u32, threatened: bool) -> (ActionKind, u32) {
+    pub fn against_intruder(
+        &self,
+        node: u32,
+        threatened: bool,
+        confirmed: bool,
+    ) -> (ActionKind, u32) {
         let (hops, shows_units) =
             (self.shown_hops(node).min(12), self.rules.shown.show_vulnerability);
         let units = if shows_units { self.vulnerability(node) } else { UNIT / 2 };
         let [seen, attacking, attacked, entry] =
             [SEEN, ATTACKING, ATTACKED, ENTRY].map(|plane| u32::from(self.is_shown(plane, node)));
-        let signs = 42 * seen + 60 * attacking + 29 * attacked + 19 * u32::from(threatened);
-        let evidence = (signs + 20 * entry + 6 * units / UNIT).min(66);
+        let [threatened, confirmed] = [threatened, confirmed].map(u32::from);
+        let signs = 38 * seen + 36 * confirmed + 68 * attacking + 34 * attacked;
+        let evidence = (signs + 24 * entry + 15 * threatened + 5 * units / UNIT).min(72);
         let can_clean = hops > 0 && self.is_on(self.cleaning());
-        let cleaning = u32::from(can_clean) * (197 + evidence - 15 * hops);
+        let cleaning =
+            u32::from(can_clean) * (218 + evidence + 10 * u32::from(hops == 1) - 17 * hops);
         let can_harden =
             self.is_on(ReduceVulnerability) && shows_units && units > self.graph.lower + UNIT / 20;
-        let hardening = u32::from(can_harden) * (206 + 6 * entry + 12 * units / UNIT - 12 * hops);
+        let hardening = u32::from(can_harden)
+            * (228 + 5 * entry + 13 * units / UNIT - 6 * threatened - 10 * hops);
         let kind = if hardening > cleaning { ReduceVulnerability } else { self.cleaning() };
         (kind, cleaning.max(hardening))
     }
 
     fn propose(&self, node: u32) -> (ActionKind, u32) {
         if self.guards_approaches() {
-            return self.against_intruder(node, self.shown_neighbours(node).seen > 0);
+            return self.against_intruder(
+                node,
+                self.shown_neighbours(node).seen > 0,
+                self.is_confirmed(node),
+            );
         }
         if self.is_shown(ISOLATED, node) {
             return (self.cleaning(), 16 * u32::from(self.is_shown(SEEN, node)));
@@ -109,7 +125,7 @@ impl Game<'_> {
     fn value_of_scanning(&self) -> u32 {
         let actions = if self.layout.zoned { 1 } else { self.layout.defenders };
         let stale = actions * (self.env.t - self.last_scan()).min(0xffff);
-        if self.guards_approaches() { 213 + 2 * stale } else { 8 * stale }
+        if self.guards_approaches() { 236 + 3 * stale } else { 8 * stale }
     }
 
     pub fn contain(&mut self) -> u32 {

@@ -65,7 +65,7 @@ impl Game<'_> {
             let noted = self.needing_attention(w);
             if self.guards_approaches() {
                 let value = |node| {
-                    self.against_intruder(node, signs[0] & bit(node) != 0)
+                    self.against_intruder(node, signs[0] & bit(node) != 0, false)
                         .1
                         .max(1 + (noted >> (node % 32) & 1))
                 };

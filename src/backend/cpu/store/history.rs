@@ -28,6 +28,15 @@ impl Game<'_> {
         }
     }
 
+    pub fn steps_seen(&self, node: u32) -> u32 {
+        if !self.layout.is_ranked {
+            return 0;
+        }
+        let stored = self.history[node as usize];
+        let passed = (self.env.t << 12).wrapping_sub(stored & !0xfff) >> 12;
+        Some(FRESH - (stored >> 8 & FRESH) + passed).filter(|&steps| steps < FRESH).unwrap_or(0)
+    }
+
     pub fn updated_history(&mut self, node: u32, is_seen: bool, is_attacked: bool) -> History {
         let stored = self.history[node as usize];
         let then = [8, 4, 0].map(|shift| stored >> shift & FRESH);
