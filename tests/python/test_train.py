@@ -73,6 +73,20 @@ def test_self_play_meets_a_growing_pool_and_resumes_with_it(monkeypatch):
     assert_same([checkpoint.read(path).past[:-1] for path in paths], before)
 
 
+def test_in_a_task_blue_first_copies_contain_and_is_paid_for_wins_alone():
+    game = "--task outbreak-100-v1 --network barabasi-albert:nodes=20 --set max_steps=12"
+    result = trained(game, "--observation ranked:4 --architecture nodes --imitate 1 --steps 16000")
+    assert result["config"]["reward"] == {"won": 1, "lost": -1}
+    env = netsiege.make_vec(config="blue.safetensors", num_envs=200, device="cpu", seed=5)
+    for _ in range(4):
+        env.step(env.policy_actions("contain"))
+    copied = env.policy_actions("blue.safetensors:greedy") == env.policy_actions("contain")
+    assert copied.mean() > 0.6
+    result = trained(game, "--reward step=1 --defenders 2 --steps 2000 --overwrite")
+    assert result["config"]["reward"] == {"step": 1}
+    assert result["training"]["settings"]["imitate"] > 0
+
+
 def test_the_table_compares_it_with_the_built_ins(capsys):
     train.main(words(SMALL, "--observation packed --seconds 0.01"))
     printed = capsys.readouterr()

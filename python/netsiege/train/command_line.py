@@ -9,7 +9,7 @@ from typing import Any
 
 from netsiege import _core
 
-from .settings import FOR_LONG_LISTS, Settings, as_text
+from .settings import FOR_LONG_LISTS, FOR_TASKS, Settings, as_text
 
 _ABOUT = """Trains blue or red with PPO, saves it as a policy file, and compares it with the built-in
 policies on a fresh seed. Under torchrun, each rank plays its own environments."""
@@ -33,8 +33,12 @@ def parse(arguments: Sequence[str] | None) -> Typed:
     parser = argparse.ArgumentParser(
         "python -m netsiege.train", description=_ABOUT, argument_default=argparse.SUPPRESS
     )
-    others = " ".join(f"--{name} {value}" for name, value in FOR_LONG_LISTS.items())
-    about_the_learner = f"In a task, and from ranked:16 on, the defaults include {others}."
+    in_lists, in_tasks = (
+        " ".join(f"--{name.replace('_', '-')} {as_text(value)}" for name, value in others.items())
+        for others in (FOR_LONG_LISTS, FOR_TASKS)
+    )
+    about_the_learner = f"""In a task, and from ranked:16 on, the defaults include {in_lists}. Against
+    a task's scripted red, they go on with {in_tasks}, and a --reward of 1 for a win and -1 for a loss."""
     run = parser.add_argument_group("the run")
     learner = parser.add_argument_group("the learner", about_the_learner)
     for field in dataclasses.fields(Settings):

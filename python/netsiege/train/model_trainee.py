@@ -39,7 +39,7 @@ class ModelTrainee:
         self.out, self.env = out, training_env(game, settings, rival)
         model = Model(untrained(self.env, settings).module, self.env.games, self.env.side)
         self.learner = ModelLearner(model, self.env, settings)
-        self.advance = self.learner.advance
+        self.advance = lambda _: self.learner.advance()
         self.past: list[ModelPolicy] = []
 
     def policy(self) -> ModelPolicy:

@@ -14,8 +14,16 @@ from netsiege import _core
 from . import checkpoint, ranks
 from .checkpoint import Checkpoint
 from .command_line import Typed
-from .game import OTHER_SIDE, change_from, games_for, has_long_list, is_duel, side_of
-from .settings import FOR_LONG_LISTS, Settings, as_text, read_stored
+from .game import (
+    OTHER_SIDE,
+    change_from,
+    games_for,
+    has_long_list,
+    is_duel,
+    names_a_reward,
+    side_of,
+)
+from .settings import FOR_LONG_LISTS, FOR_TASKS, WINS_ALONE, Settings, as_text, read_stored
 
 #: The settings that a checkpoint's weights and opponents depend on.
 _FIXED = ("self_play", "architecture", "hidden")
@@ -65,11 +73,17 @@ def make(typed: Typed, locks: contextlib.ExitStack) -> Plan:
         configs.insert(0, {"observation": found[0].design.get("game", {}).get("observation")})
     side = side or side_of(configs)
     defaults = FOR_LONG_LISTS if has_long_list(configs, side) else {}
+    is_usual = side == "blue" and not is_duel(configs) and "model" not in typed.settings
+    if is_usual and any("task" in each for each in configs):
+        defaults = defaults | FOR_TASKS
+        configs += [] if names_a_reward(configs) else [{"reward": WINS_ALONE}]
     # Naming any red, even the duel's own, turns self-play off.
     self_play = is_duel(configs) and not any("red" in each for each in configs)
     settings = _settings(
         defaults | {"self_play": self_play}, *layers, typed.settings | {"out": out}
     )
+    if settings.imitate and settings.model:
+        raise ValueError("--imitate is for the trainer's own architectures, and not for --model")
     if settings.self_play:
         if typed.game.keys() & {"red", "blue"} and not is_duel(configs):
             raise ValueError("--self-play makes its own opponents, so it takes no --red or --blue")

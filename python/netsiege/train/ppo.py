@@ -47,13 +47,19 @@ def log_probs_of(logits: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
     return joint, entropy / actions.shape[1]
 
 
+def logits_and_values(scores: Tensor, batch: Arrays, actions: int) -> tuple[Tensor, Tensor]:
+    """The two parts of the scores. Actions that a mask forbids get no chance."""
+    logits, values = scores[:, :actions].float(), scores[:, actions].float()
+    if "action_masks" in batch:
+        logits = logits.masked_fill(~batch["action_masks"], -1e9)
+    return logits, values
+
+
 def loss(
     scores: Tensor, batch: Arrays, actions: int, clip: float, bonus: Tensor
 ) -> tuple[Tensor, Tensor]:
     """PPO's loss, summed over the rows of a minibatch, and each row's entropy."""
-    logits, values = scores[:, :actions].float(), scores[:, actions].float()
-    if "action_masks" in batch:
-        logits = logits.masked_fill(~batch["action_masks"], -1e9)
+    logits, values = logits_and_values(scores, batch, actions)
     played, entropy = log_probs_of(logits, batch["actions"].reshape(len(logits), -1))
     ratio, advantages = (played - batch["log_probs"]).exp(), batch["advantages"]
     gain = torch.minimum(ratio * advantages, ratio.clamp(1 - clip, 1 + clip) * advantages)

@@ -119,7 +119,7 @@ def learn(
                 league.pair_off(done)
             for trainee in trainees:
                 trainee.learner.remaining.fill_(1 - done)
-                trainee.advance()
+                trainee.advance(done)
                 progress.steps += settings.horizon * settings.envs * ranks.count()
             progress.seconds, stop = agreed()
             done = settings.share_done(progress.steps, progress.seconds)

@@ -94,6 +94,7 @@ class Settings:
     width: int = _stored(
         32, _within(int, 8, 16384), "under nodes, the numbers in a node's code: a multiple of 8"
     )
+    imitate: float = _stored(0.0, _SHARE, "the share of the run in which blue first copies contain")
     horizon: int = _stored(32, _within(int, 1, 4096), "the steps of a rollout, between two updates")
     epochs: int = _stored(1, _within(int, 1, 4096), "how often an update goes through its rollout")
     minibatches: int = _stored(8, _COUNT, "the parts that it cuts the rollout into")
@@ -118,6 +119,11 @@ class Settings:
 
 #: Other defaults, for a task or any long `ranked` list. Such games need many small updates.
 FOR_LONG_LISTS = {"architecture": "nodes", "minibatches": 16, "entropy": 0.01, "gamma": 0.99}
+#: Blue's in a task whose red is a script. It starts from good play, where what one action changes is
+#: small beside the luck of a game, and pays off late.
+FOR_TASKS = {"imitate": 0.08, "learning_rate": 1e-3, "entropy": 0.03, "gamma": 0.995, "gae": 0.93}
+#: Its reward there. One that also pays for cleaning tempts it to clean where it should isolate.
+WINS_ALONE = {"won": 1, "lost": -1}
 
 _STORED = {
     field.name: field for field in dataclasses.fields(Settings) if "is_stored" in field.metadata

@@ -11,7 +11,7 @@ import torch
 import torch.distributed as dist
 
 from .networks import Network
-from .ppo import Arrays, Learner
+from .ppo import Arrays, Learner, loss
 from .ranks import averaged
 
 #: The updates that the host may start before the GPU has finished them.
@@ -48,7 +48,7 @@ def try_triton(learner: Learner, steps: Arrays) -> None:
     try:
         from . import fused, fused_nodes
 
-        if learner.network.sizes[1] < fused.MOST_SCORES:
+        if learner.loss is loss and learner.network.sizes[1] < fused.MOST_SCORES:
             learner.loss = fused.loss
         if fused_nodes.suits(learner.network):
             learner.scores = fused_nodes.scores

@@ -13,6 +13,7 @@ from netsiege import _core
 from . import checkpoint, ranks
 from .checkpoint import Checkpoint, Progress, Run
 from .game import sample_of
+from .imitation import Imitation
 from .networks import Mlp, Network, NodeShared
 from .ppo import Learner
 from .settings import Settings
@@ -96,12 +97,17 @@ class Trainee:
         if steps["rewards"].is_cuda:
             torch.cuda.set_device(steps["rewards"].device)
         self.update = quickened(self.learner.to(steps["rewards"].device), steps)
+        imitates = self._settings.imitate > 0 and self.env.side == "blue"
+        self._imitation = Imitation(self.env, self.learner) if imitates else None
         self.env.reset(seed=seed)
         self.env.synchronize()
 
-    def advance(self) -> None:
-        """Plays a rollout, and learns from it."""
-        self.update(self.env.rollout(self.policy(), self._settings.horizon))
+    def advance(self, done: float) -> None:
+        """Plays a rollout, and learns from it. `done` is the share of the run that is over."""
+        if self._imitation and done < self._settings.imitate:
+            self._imitation.advance(done / self._settings.imitate)
+        else:
+            self.update(self.env.rollout(self.policy(), self._settings.horizon))
 
     def checkpoint(self, run: Run, progress: Progress) -> Checkpoint:
         """Raises if the weights are no longer finite, so that they never replace good ones."""

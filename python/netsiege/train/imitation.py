@@ -1,0 +1,82 @@
+"""A head start: the first part of a run copies `contain`, and learns what its games are worth.
+
+A policy that acts at random loses a large network within ten steps. What delays that loss a little,
+such as cleaning at every step, is not what wins, and PPO seldom unlearns it.
+"""
+
+import dataclasses
+
+import torch
+from torch import Tensor
+
+import netsiege
+
+from .ppo import Arrays, Learner, log_probs_of, logits_and_values
+from .speed import quickened
+
+_TEACHER = "contain"
+#: Copying needs smaller samples than PPO does, and can take larger steps.
+_MORE_MINIBATCHES, _LEARNING_RATE = 4, 3e-3
+#: The copy is kept a little unsure of itself, so that it will still try other actions.
+_ENTROPY = 0.3
+
+
+def _loss(
+    scores: Tensor, batch: Arrays, actions: int, _clip: float, _bonus: Tensor
+) -> tuple[Tensor, Tensor]:
+    """Takes the place of `ppo.loss`."""
+    logits, values = logits_and_values(scores, batch, actions)
+    draws = batch["actions"].reshape(len(logits), -1)
+    played, entropy = log_probs_of(logits, draws)
+    losses = 0.5 * (values - batch["targets"]).square() - played / draws.shape[1]
+    return (losses - _ENTROPY / draws.shape[1] * entropy).sum(), entropy.detach()
+
+
+class Imitation:
+    """Trains the network of a `learner` in its games, with an optimiser of its own."""
+
+    def __init__(self, env: netsiege.VectorEnv, learner: Learner) -> None:
+        minibatches = _MORE_MINIBATCHES * learner.settings.minibatches
+        settings = dataclasses.replace(
+            learner.settings, minibatches=minibatches, learning_rate=_LEARNING_RATE
+        )
+        self._env, self._pupil = env, Learner(learner.network, settings).to(learner.totals.device)
+        self._pupil.loss, self._pupil.totals = _loss, learner.totals
+        self._steps = self._watched()
+        self._update = quickened(self._pupil, self._steps)
+
+    def advance(self, done: float) -> None:
+        """Watches a rollout, and learns from it. `done` is the share of the copying that is over."""
+        self._pupil.remaining.fill_(1 - 0.8 * done)
+        for key, array in self._watched().items():
+            self._steps[key].copy_(array)
+        self._update(self._steps)
+
+    @torch.no_grad()
+    def _watched(self) -> Arrays:
+        """Like `env.rollout`, but the teacher plays, and the network only gives the values."""
+        env, rows = self._env, []
+        seen, info = env.observe()
+        for _ in range(self._pupil.settings.horizon):
+            row = {"observations": seen.clone(), "actions": env.policy_actions(_TEACHER)}
+            row |= {"action_masks": info["action_mask"].clone()} if "action_mask" in info else {}
+            seen, rewards, _, _, info = env.step(row["actions"])
+            ended, episode = info["_episode"], info["episode"]
+            row |= {
+                "episode_lengths": episode["l"] * ended,
+                "episode_returns": episode["r"] * ended,
+            }
+            rows.append(row | {"rewards": rewards.clone()})
+        steps = {key: torch.stack([row[key] for row in rows]) for key in rows[0]}
+        values = torch.stack([*map(self._values, steps["observations"]), self._values(seen)])
+        goes_on = (steps["episode_lengths"] == 0).view(
+            *values[1:].shape[:2], *[1] * (values.ndim - 2)
+        )
+        return steps | {"values": values[:-1], "next_values": values[1:] * goes_on}
+
+    def _values(self, observations: Tensor) -> Tensor:
+        """One for each environment, or with several defenders for each of those."""
+        network, envs = self._pupil.network, len(observations)
+        inputs, actions = network.sizes
+        scores = self._pupil.scores(network, observations.reshape(-1, inputs))
+        return (scores[:, actions].float() * network.value_scale).view(envs, -1).squeeze(1)
