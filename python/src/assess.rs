@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use netsiege::{Assessment, GameSpec, Question};
+use netsiege::{Assessment, Builder, Device, GameSpec, Question};
 use pyo3::prelude::*;
 
 use crate::game::Game;
@@ -24,6 +24,7 @@ pub struct Asked {
     /// The files that no output may replace, beside the game's.
     inputs: Vec<PathBuf>,
     device: String,
+    api: String,
 }
 
 /// The config of the game that is played by default, as JSON.
@@ -44,8 +45,10 @@ pub fn assess(py: Python, game: &Game, asked: Asked, report: Py<PyAny>) -> PyRes
         let (out, csv) = (asked.out.as_deref(), asked.csv.as_deref());
         Assessment::check_outputs(out, csv, &[game.0.files(), asked.inputs].concat())?;
         let progress = &mut |done: u64, most: u64| callbacks.report(1000 * done / most.max(1));
-        let found =
-            question.assess(&game.0, &netsiege::Device::parse_list(&asked.device)?, progress)?;
+        let api = asked.api.parse()?;
+        let build = |builder: Builder| builder.api(api).build();
+        let devices = Device::parse_list_for(&asked.device, api)?;
+        let found = question.assess_with(&game.0, &devices, &build, progress)?;
         found.save(out, csv).map(|()| json(&found))
     })
 }

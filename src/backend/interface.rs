@@ -102,9 +102,7 @@ pub(crate) trait Backend: Any + Send + Sync {
     fn replace_scenario(&mut self, scenario: Arc<Scenario>);
 
     /// Changes to a scenario whose records are longer. What they held is lost, unless this fails.
-    fn lengthen_records(&mut self, _scenario: Arc<Scenario>) -> Result<()> {
-        Err(crate::Error::input(self.name(), "its records can't grow, so it can't cut edges"))
-    }
+    fn lengthen_records(&mut self, scenario: Arc<Scenario>) -> Result<()>;
 
     /// From now on, this policy chooses for its side before every step, however that is started.
     /// Here and below, the policy must fit the game.

@@ -44,6 +44,7 @@ def assess(
     out: inputs.Path | None = None,
     csv: inputs.Path | None = None,
     device: Any = "auto",
+    api: str = "auto",
     quiet: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
@@ -61,6 +62,7 @@ def assess(
         out: Where to write the report, as one HTML page.
         csv: A folder for the report's tables, as CSV files.
         device: As in `make_vec`.
+        api: As in `make_vec`.
         quiet: Whether to show no progress.
         **options: The keywords of `make_vec` that describe a game, such as `entry`, `high_value`,
             `overrides`, `task` or `config`.
@@ -84,6 +86,7 @@ def assess(
         "csv": csv,
         "inputs": [each for each in named if isinstance(each, str | os.PathLike)],
         "device": ",".join(inputs.names(device) or ["auto"]),
+        "api": api,
     }
     played = _played(options | {"network": network}, chosen)
     with progress.bar(1000, "thousandths", False if quiet else None) as report:

@@ -2,6 +2,7 @@
 //! and nobody waits.
 #![allow(unsafe_code)]
 
+use std::any::Any;
 use std::ops::Range;
 use std::sync::{Arc, Weak};
 
@@ -29,6 +30,16 @@ pub(super) struct Learner {
     /// The steps that CUDA graphs have captured. Those hold only addresses, so these keep the memory.
     captured: Vec<Arc<[Command<Cuda>]>>,
     rollout: Option<Steps<Cuda>>,
+}
+
+impl Learner {
+    /// Follows records that have moved. The learner's views of its rollout stay as they are.
+    pub fn rebind(&mut self, store: &dyn Any) -> Result<()> {
+        if let Some((steps, store)) = self.rollout.as_mut().zip(store.downcast_ref()) {
+            *steps = steps.rebound(store)?;
+        }
+        Ok(())
+    }
 }
 
 struct Step {

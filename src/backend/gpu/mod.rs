@@ -207,6 +207,15 @@ impl<C: Context> Backend for Gpu<C> {
         (self.stepper.store.scenario, self.stepper.compiled) = (scenario, None);
     }
 
+    fn lengthen_records(&mut self, scenario: Arc<Scenario>) -> Result<()> {
+        self.stepper.store.lengthen_records(scenario)?;
+        // All of these were bound to the old records, or compiled for their length.
+        (self.players, self.outcomes) = (Players::new(), OutcomeLog::new());
+        (self.rollout, self.stepper.compiled) = (None, None);
+        self.learner.rebind(&self.stepper.store)?;
+        self.stepper.opponent.take().map_or(Ok(()), |(_, own)| self.stepper.set_opponent(&own))
+    }
+
     fn set_opponent(&mut self, policy: &NeuralPolicy) -> Result<()> {
         self.stepper.set_opponent(policy)
     }

@@ -51,7 +51,22 @@ impl<C: Context> Steps<C> {
         };
         let lengths: Vec<_> =
             Column::ALL.map(run).into_iter().chain([vec![weight_bytes]]).collect();
-        let runs = allocate_runs(context, &lengths)?;
+        Self::bound(store, count, &allocate_runs(context, &lengths)?)
+    }
+
+    /// The same buffers, for a store whose records have moved.
+    pub fn rebound(&self, store: &Store<C>) -> Result<Self> {
+        let run = |column: Column| {
+            self.turns.iter().map(|turn| turn.columns[column as usize].clone()).collect()
+        };
+        let runs: Vec<_> =
+            Column::ALL.map(run).into_iter().chain([vec![self.weights.clone()]]).collect();
+        Self::bound(store, self.count, &runs)
+    }
+
+    /// `runs` has each column's buffer of every turn, and then the weights.
+    fn bound(store: &Store<C>, count: usize, runs: &[Vec<Buffer<C>>]) -> Result<Self> {
+        let (context, segments, layout) = (&store.context, &store.segments, &store.scenario.layout);
         // Nobody reads an opponent's log-probabilities and values, nor what is chosen for a last observation.
         let unread =
             context.allocate(&[4 * segments[0].envs.len() as u64 * u64::from(layout.seats); 2])?;

@@ -118,6 +118,11 @@ fn most_in_a_segment(
     Ok((binding as usize / (4 * widest)).min(by_dispatch))
 }
 
+/// The size of a segment's buffer.
+fn bytes_of(rows: Rows, scenario: &Scenario, variant: Variant, envs: &Range<usize>) -> u64 {
+    4 * (rows.kept_words(scenario) * envs.len().next_multiple_of(variant.interleave())) as u64
+}
+
 impl<C: Context> Store<C> {
     /// No segment has more than `largest` environments, unless one run of interleaved records does.
     pub(super) fn new(
@@ -135,10 +140,7 @@ impl<C: Context> Store<C> {
         let runs: Vec<_> =
             (0..envs).step_by(size).map(|first| first..envs.min(first + size)).collect();
         let lengths = BOUND.map(|rows| {
-            let bytes = |envs: &Range<usize>| {
-                rows.kept_words(&scenario) * envs.len().next_multiple_of(interleave)
-            };
-            runs.iter().map(|envs| 4 * bytes(envs) as u64).collect::<Vec<_>>()
+            runs.iter().map(|envs| bytes_of(rows, &scenario, variant, envs)).collect::<Vec<_>>()
         });
         // The records lie apart from what a learner may be shown.
         let mut rows = allocate_runs(&context, &lengths[..1])?;
@@ -160,6 +162,32 @@ impl<C: Context> Store<C> {
             store.segments.push(Segment { envs, launch, bindings, rows });
         }
         Ok(store)
+    }
+
+    /// Changes to a scenario with longer records, which start empty. The other buffers stay.
+    pub(super) fn lengthen_records(&mut self, scenario: Arc<Scenario>) -> Result<()> {
+        let Self { context, variant, segments, envs, .. } = &*self;
+        let length =
+            |segment: &Segment<C>| bytes_of(Rows::Records, &scenario, *variant, &segment.envs);
+        let (about, each) = (context.about(), 4 * u64::from(scenario.layout.record_words));
+        Error::unless_fits(&about.name, *envs, each, 0, context.spare_memory())?;
+        Error::unless_fits(
+            &about.name,
+            segments[0].envs.len(),
+            each,
+            0,
+            about.binding_bytes.min(1 << 32),
+        )?;
+        let records = allocate_runs(context, &[segments.iter().map(length).collect()])?.concat();
+        let rebound = |(segment, own): (&Segment<C>, _)| {
+            self.bind(&segment.launch, segment.rows_but(&[(Rows::Records, own)]))
+        };
+        let bindings = segments.iter().zip(&records).map(rebound).collect::<Result<Vec<_>>>()?;
+        for (segment, own) in self.segments.iter_mut().zip(records.into_iter().zip(bindings)) {
+            (segment.rows[0], segment.bindings) = own;
+        }
+        self.scenario = scenario;
+        Ok(())
     }
 
     /// The kernel's bindings, with this launch and these buffers of rows.
