@@ -4,9 +4,11 @@ import dataclasses
 import json
 import os
 import shlex
+import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -35,6 +37,18 @@ def json_lines(words: list[Any], **environment: str) -> list[Figures]:
 def script(name: str, *words: Any, **environment: str) -> list[Figures]:
     """Runs another file of this folder, in a process of its own."""
     return json_lines([sys.executable, Path(__file__).with_name(name), *words], **environment)
+
+
+def median_speed(run: Callable[[], Any], envs: int, steps: int) -> Figures:
+    """The median of three runs, after one that warms up."""
+
+    def timed() -> float:
+        start = time.perf_counter()
+        run()
+        return envs * steps / (time.perf_counter() - start)
+
+    _warm_up, *runs = (timed() for _ in range(4))
+    return {"envs": envs, "steps_per_second": statistics.median(runs)}
 
 
 @dataclasses.dataclass

@@ -5,22 +5,20 @@ python benches/learners.py PATH NETWORK DEVICE ENVS STEPS
 
 import json
 import os
-import statistics
 import subprocess
 import sys
-import time
 from functools import partial
 from typing import Any
 
-from bench import Bench, Cases, Figures, script
+from bench import Bench, Cases, Figures, median_speed, script
 
 ENVS, STEPS = 4096, 400
 TORCH = {"output": "torch", "copy": False}
 #: The keywords of each path, and its environments.
 PATHS: dict[str, tuple[dict[str, Any], int]] = {
     "torch": (TORCH, ENVS),
+    "torch-focus": (TORCH | {"observation": "focus:32"}, ENVS),
     "torch-copied": ({"output": "torch"}, ENVS),
-    "torch-65536": (TORCH, 65536),
     "jax": ({"output": "jax"}, ENVS),
     "numpy": ({"copy": False}, ENVS),
     "numpy-bits": ({"copy": False, "observation": "bits"}, ENVS),
@@ -42,7 +40,7 @@ def paths(bench: Bench) -> Cases:
 
 
 def speed(env: Any, output: str, steps: int) -> Figures:
-    """The median of three runs. The actions wait in arrays of the learner's kind, on its device."""
+    """The actions wait in arrays of the learner's kind, on its device."""
     observation = env.reset(seed=0)[0]
     actions = [env.action_space.sample().astype("int32") for _ in range(steps)]
     if output == "torch":
@@ -54,16 +52,13 @@ def speed(env: Any, output: str, steps: int) -> Figures:
 
         actions = jax.device_put(actions, observation.device)
 
-    def run() -> float:
-        start = time.perf_counter()
+    def run() -> None:
         for each in actions:
             reward = env.step(each)[1]
         # Reading a reward waits for all the steps that are still queued on the device.
         float(reward[0])
-        return env.num_envs * steps / (time.perf_counter() - start)
 
-    _warm_up, *runs = (run() for _ in range(4))
-    return {"envs": env.num_envs, "path": env.path, "steps_per_second": statistics.median(runs)}
+    return median_speed(run, env.num_envs, steps) | {"path": env.path}
 
 
 def time_a_path(name: str, network: str, device: str, envs: int, steps: int) -> Figures:

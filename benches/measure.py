@@ -23,6 +23,8 @@ import assessing
 import cases
 import learners
 import own_rules
+import loops
+import models
 import race
 import recording
 import training
@@ -36,10 +38,12 @@ SECTIONS: dict[str, Callable[[Bench], Cases]] = {
     "own": own_rules.costs,
     "start": cases.start_up,
     "learners": learners.paths,
+    "loops": loops.loops,
     "recording": recording.kinds,
     "policies": training.playing,
     "training": training.runs,
     "assess": assessing.plans,
+    "models": models.scores,
 }
 
 

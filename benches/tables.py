@@ -51,14 +51,19 @@ OWN_RULES = {
 }
 LEARNERS = {
     "torch": "PyTorch, with `copy=False`",
-    "torch-65536": "the same",
+    "torch-focus": "the same, with `focus:32`",
     "torch-copied": "PyTorch",
-    "jax": "JAX",
+    "jax": 'JAX, with `output="jax"`',
     "numpy": "NumPy, with `copy=False`",
     "numpy-bits": "the same, with `bits`",
     "numpy-focus": "the same, with `focus:32`",
     "served-torch": "PyTorch, from `netsiege serve`, with `copy=False`",
     "served-numpy": "NumPy, from `netsiege serve`, with `copy=False`",
+}
+LOOPS = {
+    "eager": "PyTorch",
+    "graph": "PyTorch, with the policy and the step in one CUDA graph",
+    "scan": "`netsiege.jax`, in `jit`, `scan` and `vmap`",
 }
 TRAINING = {
     "default": "`default`, 9,000 nodes",
@@ -235,6 +240,12 @@ def assess_plans(cases: Cases) -> Rows:
             counts = [f"{each[key]:,}" for key in ("nodes", "changes")]
             rule = f"{risks[2]}, by {each['rule']}"
             yield [f"`{name}`", counts[0], risks[0], counts[1], risks[1], rule, lead]
+def models(cases: Cases) -> Rows:
+    yield ["Network", "Steps of training", "Wins", "95% interval", "`idle` wins", "`contain` wins"]
+    for name, each in section(cases, "models").items():
+        interval = f"{100 * each['win_rate_low']:.1f} to {each['win_rate_high']:.1%}"
+        own, *others = (f"{one['win_rate']:.1%}" for one in (each, *each["built_ins"].values()))
+        yield [f"`{name}`", f"{each['steps'] / 1e6:.0f} M", own, interval, *others]
 
 
 POLICIES = {"small": "18 nodes, `focus:8`", "large": "9,000 nodes, `focus:16`"}
@@ -260,9 +271,11 @@ TABLES = {
     "sizes": speeds("games", "Network", SIZES),
     "learners": speeds("learners", "Path", LEARNERS),
     "own_rules": own_rules,
+    "loops": speeds("loops", "Loop", LOOPS),
     "jax_training": jax_training,
     "assess_times": assess_times,
     "assess_plans": assess_plans,
+    "models": models,
     "policies": speeds("policies", "Game", POLICIES),
 }
 

@@ -242,7 +242,7 @@ impl Batch {
     }
 
     fn share_rollout(&self, py: Python, policy: &Policy, steps: usize) -> PyResult<Cuda> {
-        self.0.with(py, |batch| batch.cuda_rollout(&policy.0, steps).map(Cuda))
+        self.0.with(py, |batch| batch.cuda_rollout(&policy.0, steps).map(Cuda::new))
     }
 
     #[allow(unsafe_code)]
@@ -254,21 +254,22 @@ impl Batch {
         stream: usize,
     ) -> PyResult<()> {
         // SAFETY: the package passes only streams that a framework gave it.
-        self.0.with(py, |batch| unsafe { batch.roll_out_on(&policy.0, shared_weights, stream) })
+        self.0.directly(py, |batch| unsafe { batch.roll_out_on(&policy.0, shared_weights, stream) })
     }
 
+    /// From now on a learner has work of its own on the card, perhaps in a CUDA graph that Python never
+    /// sees. So every call but the two that take a stream waits for that, and prepares the next step.
     fn cuda(&self, py: Python) -> PyResult<Cuda> {
-        self.0.with(py, |batch| batch.cuda_memory().map(Cuda))
-    }
-
-    fn prepare_step(&self, py: Python) -> PyResult<()> {
-        self.0.with(py, netsiege::Batch::prepare_step)
+        let memory = self.0.with(py, netsiege::Batch::cuda_memory)?;
+        let wait = |batch: &mut netsiege::Batch| batch.cuda_memory()?.synchronize();
+        self.0.around.get_or_init(|| [wait, netsiege::Batch::prepare_step]);
+        self.0.with(py, |_| Ok(Cuda::new(memory)))
     }
 
     #[allow(unsafe_code)]
     fn step_on(&self, py: Python, stream: usize) -> PyResult<()> {
         // SAFETY: as above.
-        self.0.with(py, |batch| unsafe { batch.step_on(stream) })
+        self.0.directly(py, |batch| unsafe { batch.step_on(stream) })
     }
 
     fn close(&self, py: Python) {

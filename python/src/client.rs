@@ -70,7 +70,7 @@ impl Client {
     }
 
     fn cuda(&self, py: Python) -> PyResult<Cuda> {
-        self.0.with(py, |client| client.cuda_memory().map(Cuda))
+        self.0.with(py, |client| client.cuda_memory().map(Cuda::new))
     }
 
     fn close(&self, py: Python) {

@@ -21,7 +21,7 @@ mod tasks;
 mod training;
 mod xla;
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use netsiege::{ActionKind, Error, RedActionKind};
 use pyo3::exceptions::{PyConnectionError, PyMemoryError, PyRuntimeError, PyValueError};
@@ -54,15 +54,37 @@ fn json(value: &impl serde::Serialize) -> String {
 pub struct Handle<T> {
     value: Mutex<Option<T>>,
     process: u32,
+    /// What comes before the work of `with`, and after it.
+    around: OnceLock<[Hook<T>; 2]>,
 }
+
+type Hook<T> = fn(&mut T) -> netsiege::Result<()>;
 
 impl<T: Send> Handle<T> {
     fn new(value: T) -> Self {
-        Self { value: Mutex::new(Some(value)), process: std::process::id() }
+        Self {
+            value: Mutex::new(Some(value)),
+            process: std::process::id(),
+            around: OnceLock::new(),
+        }
     }
 
     /// Runs `work` with the interpreter released.
     fn with<U: Send>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&mut T) -> netsiege::Result<U> + Send,
+    ) -> PyResult<U> {
+        let Some(&[before, after]) = self.around.get() else { return self.directly(py, work) };
+        self.directly(py, |value| {
+            let result = before(value).and_then(|()| work(value));
+            let afterwards = after(value);
+            result.and_then(|result| afterwards.map(|()| result))
+        })
+    }
+
+    /// The same, with nothing around it.
+    fn directly<U: Send>(
         &self,
         py: Python,
         work: impl FnOnce(&mut T) -> netsiege::Result<U> + Send,

@@ -2,9 +2,9 @@
 #![allow(unsafe_code)]
 
 use std::collections::BTreeMap;
-use std::ffi::c_void;
 use std::sync::{PoisonError, RwLock};
 
+use netsiege::Device;
 use netsiege::binding::PureGame;
 use pyo3::prelude::*;
 
@@ -35,9 +35,8 @@ fn open_pure<'py>(
     let open = || {
         let builder = netsiege::Batch::builder()
             .game(game.0.clone())
-            .device(
-                card.map_or(netsiege::Device::Cpu, |card| netsiege::Device::Cuda(card as usize)),
-            )
+            .device(card.map_or(Device::Cpu, |card| Device::Cuda(card as usize)))
+            .api(if card.is_some() { netsiege::Api::Cuda } else { netsiege::Api::Auto })
             .max_episode_steps(max_episode_steps)
             .reward_terms(reward_terms);
         let game: &PureGame = Box::leak(PureGame::new(builder)?.into());
@@ -45,7 +44,16 @@ fn open_pure<'py>(
         Ok(*games.entry(digest.clone()).or_default().entry(card).or_insert(game))
     };
     let game = opened(&digest, card).map_or_else(|| py.detach(open), Ok).map_err(raised)?;
-    Ok((described(py, &game.description()), game.words(), game.warnings().to_vec()))
+    Ok((described(py, &game.description), game.words(), game.warnings.clone()))
+}
+
+/// Readies a reset or a step of so many environments, on every card that the game is open on.
+#[pyfunction]
+fn prepare_pure(py: Python, digest: &str, resets: bool, envs: usize) -> PyResult<()> {
+    let games = GAMES.read().unwrap_or_else(PoisonError::into_inner).get(digest).cloned();
+    let mut on_cards = games.into_iter().flatten().filter(|(card, _)| card.is_some() && envs > 0);
+    py.detach(|| on_cards.try_for_each(|(_, game)| game.prepare_on_cuda(resets, envs)))
+        .map_err(raised)
 }
 
 /// A call that has been checked. Its operands are the actions and the records, and its results the
@@ -96,18 +104,31 @@ fn play_on_cpu(call: &Call) -> Outcome {
     Ok(())
 }
 
-unsafe extern "C" fn handler_on_cpu(call: *mut Call) -> *mut c_void {
-    // SAFETY: only XLA calls this.
-    unsafe { xla::handle(call, play_on_cpu) }
+fn play_on_cuda(call: &Call) -> Outcome {
+    let (card, stream) = call.device_and_stream()?;
+    let Play { game, resets, envs, actions, results: [a, b, c, d, e] } =
+        Play::of(call, Some(card))?;
+    let rows = [actions, a, b, c, d, e].map(|rows| rows.data.addr() as u64);
+    if envs > 0 {
+        // SAFETY: XLA aligns its buffers, and frees them only in the order of this stream. Their sizes
+        // were checked, and the package passes only records of this game.
+        unsafe { game.play_on_cuda(resets, envs, stream, rows) }?;
+    }
+    Ok(())
 }
 
-/// The address of the handler for each of XLA's platforms.
+/// For each of our calls and each of XLA's platforms, the address of its handler.
 #[pyfunction]
-fn pure_handlers() -> Vec<(&'static str, usize)> {
-    vec![("cpu", handler_on_cpu as *const () as usize)]
+fn xla_handlers() -> [(&'static str, &'static str, usize); 3] {
+    [
+        ("netsiege_play", "cpu", xla::handler!(play_on_cpu)),
+        ("netsiege_play", "CUDA", xla::handler!(play_on_cuda)),
+        ("netsiege_exchange", "CUDA", xla::handler!(crate::cuda::exchange)),
+    ]
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(open_pure, module)?)?;
-    module.add_function(wrap_pyfunction!(pure_handlers, module)?)
+    module.add_function(wrap_pyfunction!(prepare_pure, module)?)?;
+    module.add_function(wrap_pyfunction!(xla_handlers, module)?)
 }

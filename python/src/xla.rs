@@ -173,7 +173,6 @@ impl Call {
         Ok(str::from_utf8(found.ok_or_else(|| format!("the call has no {name}"))?)?)
     }
 
-    #[expect(dead_code)]
     /// On a GPU: CUDA's number for it, and the stream that the call's work must go on.
     pub fn device_and_stream(&self) -> Outcome<(i32, usize)> {
         // SAFETY: see `Call`. Every `Api` has its size.
@@ -223,3 +222,15 @@ pub unsafe fn handle(call: *mut Call, work: impl FnOnce(&Call) -> Outcome) -> *m
         ((*api).new_error)(&mut NewError { head, message, code: INVALID_ARGUMENT })
     }
 }
+
+/// The address of a handler that does this work.
+macro_rules! handler {
+    ($work:path) => {{
+        unsafe extern "C" fn handler(call: *mut $crate::xla::Call) -> *mut std::ffi::c_void {
+            // SAFETY: only XLA calls this.
+            unsafe { $crate::xla::handle(call, $work) }
+        }
+        handler as *const () as usize
+    }};
+}
+pub(crate) use handler;

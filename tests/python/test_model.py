@@ -47,6 +47,10 @@ class Short(Plain):
 """
 
 
+def in_play(module, env):
+    return Model(module, env.games, Interface.of(env.games, "blue"))
+
+
 def trained(model, *options, device="cpu"):
     Path("mine.py").write_text(MINE)
     small = "--envs 64 --horizon 8 --minibatches 2 --set game_rules.max_steps=30 --json"
@@ -65,6 +69,8 @@ def test_the_examples_learn_and_play_from_their_files(name, path):
     again = env.evaluate(policy, seed=0)
     assert again["mean_return"] > bar
     assert again == env.evaluate(policy, seed=0)
+    with pytest.raises(ValueError, match="action_masks is True, but this game's is False"):
+        netsiege.make_vec(observation="ranked:4", device="cpu").evaluate(policy)
 
 
 def test_self_play_resumes_and_its_red_is_an_opponent(path):
@@ -102,7 +108,7 @@ def test_a_memory_starts_blank_in_each_episode_of_play_and_of_learning():
     assert [each[-2:] for each in memories] == [each[-2:] for each in expected[:5]]
     memories.clear()
     module.unroll, settings = 4, train.settings.Settings(horizon=8, minibatches=1)
-    train.model_learner.ModelLearner(Model(module, env.games, "blue"), env, settings).advance()
+    train.model_learner.ModelLearner(in_play(module, env), env, settings).advance()
     assert memories == expected + [expected[t] + expected[t + 4] for t in range(4)]
 
 
@@ -114,7 +120,7 @@ def test_adjacency_joins_the_listed_nodes_that_each_network_joins():
     pool = "gnp:nodes=5..12,p=0.4,count=4"
     env = netsiege.make_vec(pool, num_envs=8, observation="ranked:8", overrides=BUSY, device="cpu")
     observation, info = env.reset(seed=0)
-    adjacency = Model(Spy(), env.games, "blue").rows(observation, info, "cpu")["adjacency"]
+    adjacency = in_play(Spy(), env).rows(observation, info, "cpu")["adjacency"]
     assert adjacency.any() and (info["focus_nodes"] < 0).any()
     for found, nodes, graph in zip(adjacency, info["focus_nodes"], info["graph"], strict=True):
         edges = set(map(tuple, env.edge_index(graph).T))
@@ -128,7 +134,7 @@ def test_edge_index_is_that_of_pytorch_geometric():
             return torch.zeros(4, env.games.side.actions), torch.zeros(4, 1)
 
     env = netsiege.make_vec(num_envs=2, defenders=2, observation="nodes", device="cpu")
-    model, seen = Model(Counts(), env.games, "blue"), env.reset(seed=0)
+    model, seen = in_play(Counts(), env), env.reset(seed=0)
     model.scores(rows := model.rows(*seen, "cpu"), model.blank_memory(rows))
     assert_same(model.module.edge_index, netsiege.pyg.Graphs(env)(*seen).edge_index)
 
@@ -138,7 +144,7 @@ def test_several_actions_are_drawn_by_their_chances_and_never_from_the_forbidden
     chances = torch.tensor([0.6, 0.2, 0.1, 0.1, 1.0]).expand(4000, -1)
     mask = torch.tensor([True, True, False, False]).expand(4000, -1)
     dice = torch.Generator().manual_seed(0)
-    drawn = Model(Spy(), env.games, "blue").drawn(chances.log(), {"action_mask": mask}, dice)[0]
+    drawn = in_play(Spy(), env).drawn(chances.log(), {"action_mask": mask}, dice)[0]
     orders, counts = np.unique(drawn, axis=0, return_counts=True)
     assert orders.tolist() == [[0, 1, 1], [1, 0, 0]] and 2900 < counts[0] < 3100
 

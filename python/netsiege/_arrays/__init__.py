@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import _core
-from .cuda import TorchTransport
 from .host import HostTransport
 from .transport import Transport
 
@@ -21,7 +20,9 @@ def framework(output: str) -> tuple[Callable | None, bool]:
     if output == "jax":
         import jax
 
-        return jax.numpy.asarray, False
+        from .xla import cards
+
+        return jax.numpy.asarray, jax.default_backend() == "gpu" and bool(cards())
     raise ValueError(f"output: expected 'numpy', 'torch' or 'jax', not {output!r}")
 
 
@@ -37,4 +38,10 @@ def best_transport(
         cuda, reason = None, str(error)
     if cuda is None:
         return HostTransport(engine, *shared, convert=convert, copy=copy, ragged=ragged), reason
-    return TorchTransport(engine, *shared, cuda=cuda, copy=copy), reason
+    if output == "torch":
+        from .torch_cuda import TorchTransport
+
+        return TorchTransport(engine, *shared, cuda=cuda, copy=copy), reason
+    from .jax_cuda import JaxTransport
+
+    return JaxTransport(engine, *shared, cuda=cuda), reason

@@ -24,6 +24,8 @@ class Transport(abc.ABC):
     """Carries actions to an engine, and arrays back. The engine is here, or is a server's rank."""
 
     path: str
+    #: Where its arrays are, as their library names that.
+    device: Any = "cpu"
 
     def __init__(self, engine: Any, sides: dict[str, Side], has_finals: bool) -> None:
         """`sides` are those whose actions the engine waits for."""
@@ -37,11 +39,23 @@ class Transport(abc.ABC):
         return (np.column_stack(each) if len(each) > 1 else each[0]).ravel().view(np.uint32)
 
     def cut_observations(self, rows: Any, library: Any = np) -> dict[str, Arrays]:
-        rows = rows.reshape(-1, self.side.observations.row_bytes)
+        rows = rows.reshape(-1, self.side.observations.row_bytes // rows.itemsize)
         return {name: side.observations.cut(rows, library) for name, side in self.sides.items()}
 
     def cut_outcomes(self, rows: Any, library: Any = np) -> Arrays:
-        return self.side.outcomes.cut(rows.reshape(-1, self.side.outcomes.row_bytes), library)
+        return self.side.outcomes.cut(rows.reshape(self.side.shape[0], -1), library)
+
+    def cut(self, library: Any, rows: list[Any]) -> Frame:
+        """Views of the batch's observations, its outcomes and, if it has them, its final ones."""
+        return Frame(
+            self.cut_observations(rows[0], library),
+            self.cut_outcomes(rows[1], library),
+            self.cut_observations(rows[2], library) if self.has_finals else {},
+        )
+
+    def unseen_by_python(self) -> dict[str, Arrays] | None:
+        """What each side sees now, if a CUDA graph may have played steps since Python's last."""
+        return None
 
     @abc.abstractmethod
     def send(self, actions: Arrays, overlap: bool) -> None:
@@ -70,7 +84,8 @@ def cut_rollout(side: Side, steps: int, library: Any, regions: Arrays) -> Arrays
     """Views of a rollout's regions. Each has padded rows for every step, and for one step more."""
     arrays: Arrays = {}
     for name, layout in side.rollout.items():
-        rows = regions[name].reshape(steps + 1, -1, layout.row_bytes)[:, : side.shape[0]]
+        rows = regions[name].reshape(steps + 1, -1, layout.row_bytes // regions[name].itemsize)
+        rows = rows[:, : side.shape[0]]
         arrays |= layout.cut(rows, library)
     return {key: each[:steps] for key, each in arrays.items()} | {
         "next_values": arrays["values"][1:]

@@ -182,8 +182,7 @@ def interface(env: Any) -> tuple[dict[str, Any], bool]:
     games = games_of(env)
     if not isinstance(games.engine, _core.Batch):
         raise TypeError(f"env: expected one from make_vec, make or sb3.VecEnv, not {env!r}")
-    game = _core.Policy.interface_of(games.engine, games.side.name == "red")
-    return json.loads(game), games.side.has_masks
+    return json.loads(games.interface), games.side.has_masks
 
 
 def trained(policy: Policy | Path) -> Policy:

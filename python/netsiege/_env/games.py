@@ -96,6 +96,11 @@ class Games:
         self._sent: Arrays = {}
         self._is_pending = False
         self._read_only_for: str | None = None
+        self._compiled = None
+        if output == "torch":
+            from .compiled import CompiledStep
+
+            self._compiled = CompiledStep(self)
         self.opponent: Callable | None = None
         if opposed:
             self.oppose(opposed[1])
@@ -105,7 +110,8 @@ class Games:
         (other,) = self.all_sides.keys() - self.sides.keys()
         self.opponent, self._opposed = bound(function, self, other), (self.side.name, function)
 
-    def _open(self, changes: bool = False) -> Transport:
+    def transport(self, changes: bool = False) -> Transport:
+        """Say if you will change the games."""
         if self._transport is None:
             raise RuntimeError("the environment is closed")
         if changes and self._read_only_for:
@@ -116,7 +122,7 @@ class Games:
         return self._transport
 
     def _idle(self, changes: bool, needs_batch: bool = True) -> Transport:
-        transport = self._open(changes)
+        transport = self.transport(changes)
         if needs_batch and not self.game:
             raise RuntimeError(
                 "a server shares only observations and outcomes; use make_vec for this"
@@ -133,7 +139,7 @@ class Games:
 
     def settle(self, changes: bool = False) -> None:
         """Finishes any step that was sent, and waits until the learner has read what it gave."""
-        transport = self._open(changes)
+        transport = self.transport(changes)
         if self._is_pending:
             self._receive()
         transport.wait_for_learner()
@@ -142,8 +148,13 @@ class Games:
     def networks(self) -> list[_core.Network]:
         return self.game.networks()
 
+    @functools.cached_property
+    def interface(self) -> str:
+        """What a policy for the caller's side sees and plays, as JSON. Asking may wait for the GPU."""
+        return _core.Policy.interface_of(self.engine, self.side.name == "red")
+
     def from_host(self, array: np.ndarray) -> Any:
-        return self._open().from_host(array)
+        return self.transport().from_host(array)
 
     def draw_seed(self) -> None:
         """Starts the games from fresh entropy. Unlike `reset`, it reads nothing back."""
@@ -177,7 +188,7 @@ class Games:
 
     def seen(self) -> dict[str, Arrays]:
         """What each side sees now. It is read again only if the games have changed."""
-        return self._seen or self.observe().seen
+        return self.transport().unseen_by_python() or self._seen or self.observe().seen
 
     def send(self, actions: Arrays, overlap: bool) -> None:
         """Starts a step, given the actions of each side that the caller plays."""
@@ -195,7 +206,7 @@ class Games:
 
     def last_sent(self) -> np.ndarray:
         """Every agent's action in the latest step, as the engine was given it."""
-        return self._open().numbers_on_host(self._sent)
+        return self.transport().numbers_on_host(self._sent)
 
     def receive(self) -> Frame:
         """Waits for the step that `send` started."""
@@ -207,7 +218,7 @@ class Games:
         # After Ctrl-C the answer is still to come. After an error it is not.
         self._is_pending, self._seen = True, None
         try:
-            self._seen, self.outcome, final = self._open().receive()
+            self._seen, self.outcome, final = self.transport().receive()
         except Exception:
             self._is_pending = False
             raise
@@ -216,6 +227,16 @@ class Games:
             amounts = ("reward", "episode_return")
             self.outcome = self.outcome | {name: 0 - self.outcome[name] for name in amounts}
         return Frame(self._seen, self.outcome, final)
+
+    def step(self, actions: Arrays, keeps: bool = True) -> Frame:
+        """The CUDA graphs of `torch.compile` let nobody keep a tensor, so its operator `keeps` none."""
+        if keeps and self._compiled and self._compiled.is_wanted():
+            return self._compiled([actions[side] for side in self.sides], self.transport())
+        self.send(actions, overlap=False)
+        frame = self._receive()
+        if not keeps:
+            self._seen, self.outcome, self._sent = None, {}, {}
+        return frame
 
     def roll_out(self, policy: _core.Policy, weights: Any, steps: int) -> Arrays:
         transport = self._idle(changes=True)
@@ -258,7 +279,7 @@ class Games:
 
     def close(self) -> None:
         if self._transport:
-            self._open(changes=True).close()
+            self.transport(changes=True).close()
         self._transport, self._seen, self.outcome, self._sent = None, None, {}, {}
 
     def __getstate__(self) -> tuple[Any, ...]:

@@ -151,8 +151,7 @@ class Stepping(SeededByGames, gymnasium.vector.VectorEnv):
         Raises:
             ValueError: The actions have the wrong shape, or one is negative. Nothing is played.
         """
-        self.games.send(self._by_side(actions), overlap=False)
-        return self.recv()
+        return self._results(self.games.step(self._by_side(actions)))
 
     def send(self, actions: Any) -> None:
         """Starts a step and returns at once, so that you can work while it is played.
@@ -164,10 +163,7 @@ class Stepping(SeededByGames, gymnasium.vector.VectorEnv):
 
     def recv(self) -> tuple[Any, Any, Any, Any, Info]:
         """Waits for the step that `send` started, and returns what `step` would."""
-        frame = self.games.receive()
-        observation, info = self._observed(frame.seen)
-        reward, endings = self._paid(frame.outcome["reward"]), self._endings(frame.outcome)
-        return observation, reward, *endings, info | self._facts(frame)
+        return self._results(self.games.receive())
 
     def observe(self) -> tuple[Any, Info]:
         """Returns the present observations and their `info`, without a step or a reset."""
@@ -199,6 +195,11 @@ class Stepping(SeededByGames, gymnasium.vector.VectorEnv):
         # A copy whose unpickling failed has no games, and is still closed when it is collected.
         if hasattr(self, "games"):
             self.games.close()
+
+    def _results(self, frame: Frame) -> tuple[Any, Any, Any, Any, Info]:
+        observation, info = self._observed(frame.seen)
+        reward, endings = self._paid(frame.outcome["reward"]), self._endings(frame.outcome)
+        return observation, reward, *endings, info | self._facts(frame)
 
     def _facts(self, frame: Frame) -> Info:
         """What `info` says about a step, beside what comes with its observation."""

@@ -2,17 +2,14 @@
 
 import hashlib
 import json
+import math
 
 import jax
 import jax.numpy as jnp
 
 from .. import _core
 from .._arrays.sides import Side
-
-_TARGET = "netsiege_play"
-
-for platform, address in _core.pure_handlers():
-    jax.ffi.register_ffi_target(_TARGET, jax.ffi.pycapsule(address), platform)
+from .._arrays.xla import cards
 
 
 class Engine:
@@ -27,17 +24,31 @@ class Engine:
         (description, [(table, pairs)]), words, self.warnings = _core.open_pure(
             self.digest, None, *self.source
         )
+        for card in cards():
+            _core.open_pure(self.digest, card.local_hardware_id, *self.source)
         self.description = json.loads(description)
         self.side = Side(json.loads(table), pairs, 1, as_pairs=False, is_named=False)
         self._seats, *self._words = words
 
     def _play(self, job: str, seats: jax.Array, record: jax.Array) -> list[jax.Array]:
         """The record, and the rows of observations, of final observations and of outcomes."""
-        rows = [jax.ShapeDtypeStruct((*record.shape[:-1], n), jnp.uint32) for n in self._words]
-        call = jax.ffi.ffi_call(
-            _TARGET, rows, input_output_aliases={1: 0}, vmap_method="broadcast_all"
-        )
-        return call(seats, record, game=self.digest, job=job)[:4]
+
+        @jax.custom_batching.custom_vmap
+        def play(seats: jax.Array, record: jax.Array) -> list[jax.Array]:
+            games = record.shape[:-1]
+            _core.prepare_pure(self.digest, job == "reset", math.prod(games))
+            rows = [jax.ShapeDtypeStruct((*games, words), jnp.uint32) for words in self._words]
+            call = jax.ffi.ffi_call("netsiege_play", rows, input_output_aliases={1: 0})
+            return list(call(seats, record, game=self.digest, job=job)[:4])
+
+        @play.def_vmap
+        def play_many(size: int, has_axis: list[bool], *arrays: jax.Array) -> tuple[list, list]:
+            each = zip(arrays, has_axis, strict=True)
+            return play(*(a if has else jax.lax.broadcast(a, [size]) for a, has in each)), [
+                True
+            ] * 4
+
+        return play(seats, record)
 
     def reset(self, seed: jax.Array) -> list[jax.Array]:
         """`seed` is two words, of which the low one comes first."""

@@ -36,13 +36,15 @@ class Interface:
     """The number of actions, and so of logits."""
     kinds: int
     """The actions that each node has. They come last, node by node, after those on no node."""
+    action_masks: bool
+    """Whether it chooses only among the actions that the mask allows."""
 
     @classmethod
     def of(cls, games: Games, name: str) -> "Interface":
         side = games.all_sides[name]
         shape = side.observation_space(flatten=False, of_one_agent=True).shape
         kinds = max(step for _, step, _ in side.numbering.values())
-        return cls(name, side.observation, shape, side.actions, kinds)
+        return cls(name, side.observation, shape, side.actions, kinds, side.has_masks)
 
 
 @functools.cache
@@ -87,10 +89,11 @@ def built(kind: type[nn.Module], interface: Interface) -> nn.Module:
 class Model:
     """Calls a module on one side's rows in some games. A row is one agent of one game."""
 
-    def __init__(self, module: nn.Module, games: Games, side: str) -> None:
-        self.module, self._name, self._side = module, type(module).__name__, games.all_sides[side]
-        self.interface = Interface.of(games, side)
-        fields = self._side.observations.fields.keys() - {"observation"}
+    def __init__(self, module: nn.Module, games: Games, interface: Interface) -> None:
+        self.module, self._name, self.interface = module, type(module).__name__, interface
+        self._side, side = games.all_sides[interface.side], interface.side
+        unused = {"observation"} if interface.action_masks else {"observation", "action_mask"}
+        fields = self._side.observations.fields.keys() - unused
         offered = {*fields, "memory", "adjacency", "edge_index"}
         _, *arguments = inspect.signature(module.forward).parameters.values()
         self._wanted = [each.name for each in arguments if each.name in offered]

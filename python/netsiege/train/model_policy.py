@@ -105,9 +105,12 @@ class ModelPolicy(Unbound):
 
     def bound_to(self, games: Games, side: str) -> "Player":
         for part, own in vars(Interface.of(games, side)).items():
-            if (made_for := getattr(self.interface, part)) != own:
+            # One that was made without masks does not look at them.
+            if (made_for := getattr(self.interface, part)) != own and made_for is not False:
                 raise ValueError(f"{self}: its {part} is {made_for}, but this game's is {own}")
-        player = Player(Model(copy.deepcopy(self.module), games, side), games.all_sides[side].shape)
+        player = Player(
+            Model(copy.deepcopy(self.module), games, self.interface), games.all_sides[side].shape
+        )
         if side not in games.sides and isinstance(games.opponent, Player):
             player.take_over_from(games.opponent)
         return player

@@ -2,6 +2,8 @@
 
 import dataclasses
 import json
+import warnings
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,7 @@ from .model import Interface, Model, built, class_named
 from .model_learner import ModelLearner
 from .model_policy import ModelPolicy, arrays_of, fill
 from .settings import Settings
+from .speed import paced
 from .trainee import training_env
 
 
@@ -32,14 +35,51 @@ def _vector_of(module: nn.Module) -> np.ndarray:
     return np.concatenate([array.ravel() for array in arrays_of(module.state_dict()).values()])
 
 
+def _never_waits(work: Callable[[], None]) -> bool:
+    """Does the work, but only up to any point where the host would wait for the GPU."""
+    before = torch.cuda.get_sync_debug_mode()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Synchronization debug mode")
+        torch.cuda.set_sync_debug_mode("error")
+    try:
+        work()
+    except RuntimeError as error:
+        if "synchronizing CUDA operation" not in str(error):
+            raise
+        return False
+    finally:
+        torch.cuda.set_sync_debug_mode(before)
+    return True
+
+
+def _recorded(learner: ModelLearner) -> Callable[[], None]:
+    """`learner.advance` as a CUDA graph, if the module allows that."""
+    torch.cuda.set_device(learner.device)
+    before = {name: each.clone() for name, each in learner.state_dict().items()}
+    graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    stream.wait_stream(torch.cuda.current_stream())
+    # A first turn loads the kernels, which a graph can't do. What it learned is then undone.
+    with torch.cuda.stream(stream):
+        can_be_recorded = _never_waits(learner.advance)
+    torch.cuda.current_stream().wait_stream(stream)
+    for name, each in learner.state_dict().items():
+        each.copy_(before[name])
+    if not can_be_recorded:
+        return learner.advance
+    with torch.cuda.graph(graph, stream=stream):
+        learner.advance()
+    return paced([graph.replay])
+
+
 class ModelTrainee:
     def __init__(
         self, out: str, game: _core.Game, settings: Settings, rival: ModelPolicy | None = None
     ) -> None:
         self.out, self.env = out, training_env(game, settings, rival)
-        model = Model(untrained(self.env, settings).module, self.env.games, self.env.side)
+        first = untrained(self.env, settings)
+        model = Model(first.module, self.env.games, first.interface)
         self.learner = ModelLearner(model, self.env, settings)
-        self.advance = lambda _: self.learner.advance()
+        self._advance: Callable[[], None] = self.learner.advance
         self.past: list[ModelPolicy] = []
 
     def policy(self) -> ModelPolicy:
@@ -47,7 +87,13 @@ class ModelTrainee:
 
     def prepare(self, seed: int) -> None:
         torch.manual_seed((seed + ranks.rank()) % 2**64)
+        is_alone = self.env.games.opponent is None and ranks.count() == 1
+        if self.env.path == "cuda" and is_alone:
+            self._advance = _recorded(self.learner)
         self.learner.start(seed)
+
+    def advance(self, done: float) -> None:
+        self._advance()
 
     def _design(self) -> dict[str, Any]:
         model = self.learner.model

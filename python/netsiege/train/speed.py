@@ -113,14 +113,19 @@ def quickened(learner: Learner, steps: Arrays) -> Callable[[Arrays], None]:
     learner.load_state_dict(before)
     learner.totals.zero_()
 
-    calls = _recorded(learner, steps, stream)
+    replay = paced(_recorded(learner, steps, stream))
+    return lambda _: replay()
+
+
+def paced(calls: list[Callable]) -> Callable[[], None]:
+    """Makes the calls in order, and keeps the host from running far ahead of the GPU."""
     started: collections.deque = collections.deque()
 
-    def update(steps: Arrays) -> None:
+    def make_calls() -> None:
         for call in calls:
             call()
         started.append(torch.cuda.current_stream().record_event())
         if len(started) >= _AHEAD:
             started.popleft().synchronize()
 
-    return update
+    return make_calls
