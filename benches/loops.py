@@ -3,6 +3,7 @@
 python benches/loops.py LOOP NETWORK DEVICE ENVS STEPS
 """
 
+import itertools
 import json
 import sys
 from collections.abc import Callable
@@ -62,7 +63,7 @@ def in_jax(network: str, device: str, envs: int, steps: int) -> Callable[[], Any
             jax.random.normal(key, shape, "bfloat16") / shape[0] ** 0.5,
             jax.numpy.zeros(shape[1], "bfloat16"),
         )
-        for shape in zip(sizes, sizes[1:], strict=False)
+        for shape in itertools.pairwise(sizes)
     ]
 
     @partial(jax.jit, donate_argnums=1)

@@ -22,9 +22,9 @@ from pathlib import Path
 import assessing
 import cases
 import learners
-import own_rules
 import loops
 import models
+import own_rules
 import race
 import recording
 import training

@@ -240,6 +240,8 @@ def assess_plans(cases: Cases) -> Rows:
             counts = [f"{each[key]:,}" for key in ("nodes", "changes")]
             rule = f"{risks[2]}, by {each['rule']}"
             yield [f"`{name}`", counts[0], risks[0], counts[1], risks[1], rule, lead]
+
+
 def models(cases: Cases) -> Rows:
     yield ["Network", "Steps of training", "Wins", "95% interval", "`idle` wins", "`contain` wins"]
     for name, each in section(cases, "models").items():

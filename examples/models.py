@@ -29,13 +29,18 @@ class OnNodes(nn.Module):
         self.on_nodes = nn.Linear(WIDTH, game.kinds)
         self.plain = nn.Linear(HIDDEN, game.actions - places * game.kinds)
         self.value = nn.Linear(HIDDEN, 1)
+        # The first policy then tries all actions about equally.
+        for layer in self.on_nodes, self.plain:
+            layer.weight.data *= 0.01
+            layer.bias.data *= 0
 
-    def codes(self, observation: Tensor) -> Tensor:
-        """The summary comes first, and is as long as a node's features."""
-        return self.encode(observation[:, FEATURES:].unflatten(1, (-1, FEATURES)))
+    def parts(self, observation: Tensor) -> tuple[Tensor, Tensor]:
+        """The summary, and each node's code. Features that are spread around 0 are learned sooner."""
+        rows = (4 * observation - 1).unflatten(1, (-1, FEATURES))
+        return rows[:, 0], self.encode(rows[:, 1:])
 
-    def whole(self, observation: Tensor, codes: Tensor) -> Tensor:
-        return self.pool(torch.cat([observation[:, :FEATURES], codes.mean(1), codes.max(1)[0]], 1))
+    def whole(self, summary: Tensor, codes: Tensor) -> Tensor:
+        return self.pool(torch.cat([summary, codes.mean(1), codes.max(1).values], 1))
 
     def scores(self, codes: Tensor, whole: Tensor) -> tuple[Tensor, Tensor]:
         on_nodes = self.on_nodes((self.own(codes) + self.context(whole)[:, None]).relu())
@@ -52,8 +57,8 @@ class Recurrent(OnNodes):
         self.cell = nn.GRUCell(HIDDEN, HIDDEN)
 
     def forward(self, observation: Tensor, memory: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        codes = self.codes(observation)
-        whole = self.whole(observation, codes)
+        summary, codes = self.parts(observation)
+        whole = self.whole(summary, codes)
         memory = self.cell(whole, memory)
         return *self.scores(codes, whole + memory), memory
 
@@ -66,6 +71,6 @@ class Graph(OnNodes):
         self.message = nn.Linear(WIDTH, WIDTH, bias=False)
 
     def forward(self, observation: Tensor, adjacency: Tensor) -> tuple[Tensor, Tensor]:
-        codes = self.codes(observation)
+        summary, codes = self.parts(observation)
         codes = (codes + self.message(adjacency.float() @ codes / 4)).relu()
-        return self.scores(codes, self.whole(observation, codes))
+        return self.scores(codes, self.whole(summary, codes))

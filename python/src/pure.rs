@@ -99,7 +99,7 @@ fn play_on_cpu(call: &Call) -> Outcome {
         };
         // The twin adds to the totals.
         results[4].fill(0);
-        game.play_on_cpu(resets, actions, results);
+        game.play_on_cpu(resets, actions, results)?;
     }
     Ok(())
 }

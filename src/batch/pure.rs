@@ -71,9 +71,17 @@ impl PureGame {
     }
 
     /// Resets or steps on the twin. Each slice has a row of [`Self::words`] for every environment.
-    pub fn play_on_cpu(&self, resets: bool, actions: &[u32], buffers: [&mut [u32]; 5]) {
+    pub fn play_on_cpu(
+        &self,
+        resets: bool,
+        actions: &[u32],
+        buffers: [&mut [u32]; 5],
+    ) -> Result<()> {
         let all = Task { first: 0, actions: &mut actions.to_vec(), buffers, traffic: &[] };
-        all.run_on_threads(&self.scenario, &self.launches[usize::from(resets)], 1, &[]);
+        let reports =
+            all.run_on_threads(&self.scenario, &self.launches[usize::from(resets)], 1, &[]);
+        let own_rules = &self.scenario.rules.own;
+        reports.iter().try_for_each(|(status, _)| own_rules.check_faults(status.negative_action))
     }
 
     /// Does all the waiting and allocating that [`Self::play_on_cuda`] needs for so many environments.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pytest
 import torch
 from browser import open_page, pytest_collection_modifyitems, tab  # noqa: F401
-from common import ROOT, missing, words
+from common import ROOT, library, missing, words
 
 import netsiege
 from netsiege import _core
@@ -53,6 +53,16 @@ def path(request):
     """Runs a test once for each path by which a framework's arrays can come."""
     name = request.param
     return ArrayPath(name, request.getfixturevalue("cuda") if name == "cuda" else "cpu")
+
+
+@pytest.fixture
+def with_triton(path):
+    """PyTorch's name for the device on which Triton's kernels run."""
+    if path.name == "host" and os.environ["TRITON_INTERPRET"] == "0":
+        pytest.skip("Triton compiles for this machine's GPU, so it can't run on the host")
+    library("triton")
+    torch.manual_seed(0)
+    return "cuda" if path.name == "cuda" else "cpu"
 
 
 @pytest.fixture(scope="session")

@@ -1,34 +1,26 @@
 """The Triton kernels of an MLP's update compute what PyTorch does."""
 
 import copy
-import os
 
 import pytest
 import torch
-from common import library
 
 import netsiege
 from netsiege import train
 from netsiege.train import ppo
 
 
-@pytest.fixture
-def place(path):
-    if path.name == "host" and os.environ["TRITON_INTERPRET"] == "0":
-        pytest.skip("Triton compiles for this machine's GPU, so it can't run on the host")
-    library("triton")
-    torch.manual_seed(0)
-    return "cuda" if path.name == "cuda" else "cpu"
-
-
-def test_the_fused_mlp_has_the_networks_scores_and_gradient(place, monkeypatch):
+@pytest.mark.parametrize("observation", ["focus:8", "ranked:8"])
+def test_the_fused_mlp_has_the_networks_scores_and_gradient(with_triton, observation, monkeypatch):
     from netsiege.train import fused_mlp
 
     monkeypatch.setattr(fused_mlp, "_SHARES", 2)
-    network = train.Mlp(netsiege.make_vec(observation="focus:8", device="cpu"), (64, 20)).to(place)
+    network = train.Mlp(netsiege.make_vec(observation=observation, device="cpu"), (64, 20)).to(
+        with_triton
+    )
     network.weights.data += 0.05 * torch.randn_like(network.weights)
-    observations = torch.rand(300, 128, device=place)[:, :108]
-    assert fused_mlp.suits(network, observations)
+    observations = torch.rand(300, 160, device=with_triton)[:, : network.sizes[0]]
+    assert fused_mlp.suits(network, observations) or observation == "ranked:8"
     ours, theirs = fused_mlp.scores(network, observations), network(observations)
     slopes = torch.randn_like(theirs)
     gradients = [torch.autograd.grad(each, network.weights, slopes)[0] for each in (ours, theirs)]
@@ -39,10 +31,10 @@ def test_the_fused_mlp_has_the_networks_scores_and_gradient(place, monkeypatch):
 
 
 @pytest.mark.parametrize("agents", [(), (3,)])
-def test_the_fused_advantages_are_pytorchs(place, agents):
+def test_the_fused_advantages_are_pytorchs(with_triton, agents):
     from netsiege.train import fused_steps
 
-    with torch.device(place):
+    with torch.device(with_triton):
         steps = {key: torch.randn(6, 50, *agents) for key in ("values", "next_values")}
         steps |= {
             "rewards": torch.randn(6, 99)[:, :50],
@@ -52,12 +44,12 @@ def test_the_fused_advantages_are_pytorchs(place, agents):
     torch.testing.assert_close(*both)
 
 
-def test_the_fused_step_of_adam_is_pytorchs(place):
+def test_the_fused_step_of_adam_is_pytorchs(with_triton):
     from netsiege.train import fused_steps
 
     network = train.Mlp(netsiege.make_vec(observation="focus:1", device="cpu"), (8,))
-    plain = ppo.Learner(network, train.settings.Settings()).to(place)
-    fused, rate = copy.deepcopy(plain), torch.tensor(0.1, device=place)
+    plain = ppo.Learner(network, train.settings.Settings()).to(with_triton)
+    fused, rate = copy.deepcopy(plain), torch.tensor(0.1, device=with_triton)
     # The first gradient is cut short, and the second is not.
     for rows in 3, 1000:
         summed = torch.randn_like(network.weights)

@@ -149,15 +149,6 @@ def test_advantages_stop_at_an_episodes_end(last_value, at_the_end):
     assert advantages == [2 + 0.25 * at_the_end, at_the_end, 6]
 
 
-@pytest.fixture
-def with_triton(path):
-    """PyTorch's name for the device on which Triton's kernels run."""
-    if path.name == "host" and os.environ["TRITON_INTERPRET"] == "0":
-        pytest.skip("Triton compiles for this machine's GPU, so it can't run on the host")
-    library("triton")
-    return "cuda" if path.name == "cuda" else "cpu"
-
-
 @pytest.mark.parametrize(("observation", "width"), [("ranked:32", 32), ("focus:5", 16)])
 def test_the_fused_layers_are_those_of_the_network(with_triton, observation, width, monkeypatch):
     from netsiege.train import fused_nodes

@@ -42,7 +42,9 @@ class CompiledStep:
 
     def _room_for(self, layout: Layout) -> Arrays:
         return {
-            name: self._turn.new_empty((self._envs, *field["shape"]), dtype=getattr(torch, field["dtype"]))
+            name: self._turn.new_empty(
+                (self._envs, *field["shape"]), dtype=getattr(torch, field["dtype"])
+            )
             for name, field in layout.fields.items()
         }
 
@@ -51,7 +53,11 @@ class CompiledStep:
         frame = Frame(
             {name: self._room_for(side.observations) for name, side in sides},
             self._room_for(transport.side.outcomes),
-            {name: self._room_for(side.observations) for name, side in sides if transport.has_finals},
+            {
+                name: self._room_for(side.observations)
+                for name, side in sides
+                if transport.has_finals
+            },
         )
         _step(self._turn, self._number, [torch.as_tensor(own) for own in actions], _listed(frame))
         return frame

@@ -17,14 +17,15 @@ from .networks import Mlp
 #: The rows that a program takes at once, and the programs that share a gradient. Since those are
 #: the same on every GPU, so is the order of its sums.
 _ROWS, _SHARES = tl.constexpr(64), 128
-#: The most inputs, and the most outputs of any layer, whose gradients fit a program's registers.
-_MOST_INPUTS, _MOST_OUTPUTS = 128, 64
+#: Every layer's outputs fit one tile. The inputs fit a tile of 128, or of 256 on a card that has so
+#: much shared memory.
+_TILE, _FOR_MORE_INPUTS = tl.constexpr(64), 160_000
 
 
 @triton.jit
 def _places(start, OUTPUTS: tl.constexpr, INPUTS: tl.constexpr, COLUMNS: tl.constexpr):  # type: ignore[no-untyped-def]
     """Where a layer's weight and bias lie in `Network.weights`, and which parts of the tiles they fill."""
-    output, column = tl.arange(0, 64), tl.arange(0, COLUMNS)[None, :]
+    output, column = tl.arange(0, _TILE), tl.arange(0, COLUMNS)[None, :]
     is_output = output < OUTPUTS
     weight = start + output[:, None] * INPUTS + column
     return (
@@ -52,18 +53,18 @@ def _store(start, of_weight, of_bias, OUTPUTS: tl.constexpr, INPUTS: tl.constexp
 def _pass(  # type: ignore[no-untyped-def]
     views, view_stride, rows, weights, scores, shares, share_stride,
     FEATURES: tl.constexpr, INPUTS: tl.constexpr, FIRST: tl.constexpr, SECOND: tl.constexpr,
-    OUTPUTS: tl.constexpr, BACKWARD: tl.constexpr,
+    OUTPUTS: tl.constexpr, COLUMNS: tl.constexpr, BACKWARD: tl.constexpr,
 ) -> None:  # fmt: skip
     """Writes `scores` or, going backward, reads their slopes from there and writes `shares`."""
     second_at = FIRST * (INPUTS + 1)
     head_at = second_at + SECOND * (FIRST + 1)
-    first, first_bias = _layer(weights, FIRST, INPUTS, 128)
-    second, second_bias = _layer(weights + second_at, SECOND, FIRST, 64)
-    head, head_bias = _layer(weights + head_at, OUTPUTS, SECOND, 64)
-    of_first, of_first_bias = tl.zeros([64, 128], tl.float32), tl.zeros([64], tl.float32)
-    of_second, of_second_bias = tl.zeros([64, 64], tl.float32), tl.zeros([64], tl.float32)
-    of_head, of_head_bias = tl.zeros([64, 64], tl.float32), tl.zeros([64], tl.float32)
-    feature, output = tl.arange(0, 128)[None, :], tl.arange(0, 64)[None, :]
+    first, first_bias = _layer(weights, FIRST, INPUTS, COLUMNS)
+    second, second_bias = _layer(weights + second_at, SECOND, FIRST, _TILE)
+    head, head_bias = _layer(weights + head_at, OUTPUTS, SECOND, _TILE)
+    of_first, of_first_bias = tl.zeros([_TILE, COLUMNS], tl.float32), tl.zeros([_TILE], tl.float32)
+    of_second, of_second_bias = tl.zeros([_TILE, _TILE], tl.float32), tl.zeros([_TILE], tl.float32)
+    of_head, of_head_bias = tl.zeros([_TILE, _TILE], tl.float32), tl.zeros([_TILE], tl.float32)
+    feature, output = tl.arange(0, COLUMNS)[None, :], tl.arange(0, _TILE)[None, :]
     for block in range(tl.program_id(0), tl.cdiv(rows, _ROWS), tl.num_programs(0)):
         row = (tl.cast(block, tl.int64) * _ROWS + tl.arange(0, _ROWS))[:, None]
         seen = tl.load(
@@ -99,10 +100,11 @@ def _sizes(network: Mlp) -> list[int]:
 
 
 def _launch(network: Mlp, views: Tensor, scores: Tensor, shares: Tensor | None) -> None:
-    is_backward = shares is not None
+    is_backward, sizes = shares is not None, _sizes(network)
     _pass[(_SHARES if is_backward else 3 * _SHARES,)](
         views, views.stride(0), len(views), network.weights, scores, shares, len(network.weights),
-        views.shape[1], *_sizes(network), is_backward, num_warps=8 if is_backward else 4, num_stages=1,
+        views.shape[1], *sizes, max(64, triton.next_power_of_2(sizes[0])), is_backward,
+        num_warps=8 if is_backward else 4, num_stages=1,
     )  # fmt: skip
 
 
@@ -127,7 +129,9 @@ def suits(network: Any, observations: Tensor) -> bool:
     if not isinstance(network, Mlp) or not observations.is_floating_point():
         return False
     inputs, *outputs = _sizes(network)
-    return len(outputs) == 3 and inputs <= _MOST_INPUTS and max(outputs) <= _MOST_OUTPUTS
+    card = observations.is_cuda and torch.cuda.get_device_properties(observations.device)
+    most_inputs = 256 if card and card.shared_memory_per_block_optin >= _FOR_MORE_INPUTS else 128
+    return len(outputs) == 3 and inputs <= most_inputs and max(outputs) <= _TILE.value
 
 
 def scores(network: Any, observations: Tensor) -> Tensor:

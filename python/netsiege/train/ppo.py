@@ -73,7 +73,9 @@ class Learner(torch.nn.Module):
     def __init__(self, network: Network, settings: Settings) -> None:
         super().__init__()
         self.network, self.settings = network, settings
-        # `speed.py` replaces these three on a GPU.
+        # `speed.py` replaces these five on a GPU.
+        self.advantages_of: Callable[[Arrays, float, float], Tensor] = advantages_of
+        self.adam: Callable[[Learner, Tensor, int, Tensor], None] = Learner.descend
         self.scores: Callable[[Network, Tensor], Tensor] = Network.forward
         self.loss: Callable = loss
         self.averaged: Callable[[Tensor], Tensor] = averaged
@@ -88,7 +90,7 @@ class Learner(torch.nn.Module):
     def update(self, steps: Arrays) -> None:
         """Learns from a rollout."""
         settings, network = self.settings, self.network
-        advantages = advantages_of(steps, settings.gamma, settings.gae)
+        advantages = self.advantages_of(steps, settings.gamma, settings.gae)
         targets = advantages + steps["values"]
         size = self.averaged(targets.square().mean()).sqrt() + 1e-3
         network.value_scale.lerp_(size, torch.where(self.count == 0, 1.0, 0.02))
@@ -109,7 +111,7 @@ class Learner(torch.nn.Module):
             scores = self.scores(network, batch["observations"])
             summed, entropy = self.loss(scores, batch, network.sizes[1], settings.clip, bonus)
             (gradient,) = torch.autograd.grad(summed, network.weights)
-            self.descend(self.averaged(gradient), len(scores), rate)
+            self.adam(self, self.averaged(gradient), len(scores), rate)
 
         lengths, returns = steps["episode_lengths"], steps["episode_returns"]
         sums = [lengths.count_nonzero(), returns.sum(), lengths.sum(), steps["rewards"].mean()]

@@ -44,20 +44,23 @@ def _on_tensor_cores() -> Iterator[None]:
 
 def try_triton(learner: Learner, steps: Arrays) -> None:
     """Makes one update, and leaves the learner with the fused kernels if they can be compiled."""
-    plain = learner.loss, learner.scores
+    plain = learner.loss, learner.scores, learner.advantages_of, learner.adam
     try:
-        from . import fused, fused_nodes
+        from . import fused, fused_mlp, fused_nodes, fused_steps
 
+        learner.advantages_of, learner.adam = fused_steps.advantages_of, fused_steps.descend
         if learner.loss is loss and learner.network.sizes[1] < fused.MOST_SCORES:
             learner.loss = fused.loss
         if fused_nodes.suits(learner.network):
             learner.scores = fused_nodes.scores
+        if fused_mlp.suits(learner.network, steps["observations"]):
+            learner.scores = fused_mlp.scores
         learner.update(steps)
     except torch.OutOfMemoryError:
         raise
     except Exception as error:
         # What Triton raises depends on which of its tools is missing.
-        learner.loss, learner.scores = plain
+        learner.loss, learner.scores, learner.advantages_of, learner.adam = plain
         learner.update(steps)
         warnings.warn(
             "training goes on without Triton, and more slowly; it needs a C compiler and Python's "
