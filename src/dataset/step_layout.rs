@@ -52,7 +52,8 @@ impl StepLayout {
         let is_large = |it: &&Field| it.name.ends_with("observation") || it.name.ends_with("mask");
         let large: usize =
             fields.observation_fields.iter().filter(is_large).map(Field::bytes).sum();
-        let truth = usize::from(recipe.state) * 13 * batch.layout().width as usize;
+        let own = batch.game.scenario.rules.own.fields().len();
+        let truth = usize::from(recipe.state) * (13 + own) * batch.layout().width as usize;
         let bytes_of_outcome = 4 * u64::from(batch.layout().seats) + 5;
         Self {
             side,

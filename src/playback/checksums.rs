@@ -12,7 +12,8 @@ use crate::{Batch, Result};
 /// shard, and every reward of every environment is checked in any case.
 const CHECKED_ENVS: usize = 8;
 
-/// The arrays of a state that a checksum covers. Stored datasets depend on this list.
+/// The arrays of a state that a checksum covers, after the fields of a user's own rules.
+/// Stored datasets depend on this list.
 const COVERED: [&str; 13] = [
     "compromised",
     "seen",
@@ -52,7 +53,11 @@ pub(super) fn of_states(batch: &mut Batch, envs: &[usize]) -> Result<Vec<Digest>
     if envs.is_empty() {
         return Ok(Vec::new());
     }
-    let (arrays, mut hashes) = (batch.state_of(envs)?.into_arrays(), vec![Xxh3::new(); envs.len()]);
+    let (state, mut hashes) = (batch.state_of(envs)?, vec![Xxh3::new(); envs.len()]);
+    for field in state.own.values() {
+        hashes.iter_mut().zip(field.rows()).for_each(|(hash, row)| hash.update(&row.to_vec()));
+    }
+    let arrays = state.into_arrays();
     for array in COVERED.iter().filter_map(|name| arrays.iter().find(|it| it.name == *name)) {
         let rows = array.bytes.chunks((array.bytes.len() / envs.len()).max(1));
         hashes.iter_mut().zip(rows).for_each(|(hash, row)| hash.update(row));

@@ -209,7 +209,7 @@ fn observe(
     Ok(mirror.read()?.observations().clone())
 }
 
-/// It has alarms, zones and settings only in a game with those.
+/// It has alarms, zones, settings and own fields only in a game with those.
 fn true_state(batch: &mut Batch) -> Result<Vec<(String, Array)>> {
     let (mut state, layout) = (batch.state()?, batch.layout());
     let settings = std::mem::take(&mut state.settings).into_iter().map(|(path, values)| {
@@ -217,10 +217,14 @@ fn true_state(batch: &mut Batch) -> Result<Vec<(String, Array)>> {
         let array = Array { name: "", dtype: Dtype::Float32, shape: vec![values.len()], bytes };
         (format!("settings.{path}"), array)
     });
+    let own = std::mem::take(&mut state.own).into_iter().map(|(field, values)| {
+        let (shape, bytes) = (values.shape().to_vec(), values.into_iter().collect());
+        (format!("own.{field}"), Array { name: "", dtype: Dtype::Uint8, shape, bytes })
+    });
     let arrays = state.into_arrays().into_iter().filter(|array| match array.name {
         "alarm" => layout.alarms,
         "defender" => layout.zoned,
         _ => true,
     });
-    Ok(arrays.map(|array| (array.name.to_owned(), array)).chain(settings).collect())
+    Ok(arrays.map(|array| (array.name.to_owned(), array)).chain(settings).chain(own).collect())
 }

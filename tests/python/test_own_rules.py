@@ -276,9 +276,12 @@ def test_a_trained_policy_and_its_dataset_play_without_the_file(tmp_path, monkey
     env = netsiege.make_vec(config="blue.safetensors", num_envs=3, device="cpu")
     assert {"deep_scan", "patch"} <= env.action_numbers.keys()
     assert env.single_observation_space.shape == (2, 12 + 4 * 16)
-    netsiege.record(env, "blue.safetensors", "data", steps=30, seed=2)
+    netsiege.record(env, "blue.safetensors", "data", steps=30, seed=2, state=True)
     as_packed = netsiege.Dataset("data", observation="packed")["observations"]
-    assert set(np.unique(as_packed[..., 2, :])) == {0, 51, 102, 153, 204}
+    waits = netsiege.Dataset("data")["state_own.wait"]
+    assert set(np.unique(waits)) == {0, 1, 2, 3, 4}
+    # Each node is in the zone of one defender.
+    np.testing.assert_array_equal(as_packed[:, :, :, 2].sum(2), 51 * waits)
     with pytest.raises(ValueError, match="with the features wait, checked"):
         netsiege.make_vec(observation="focus:4", defenders=2).evaluate("blue.safetensors")
 
@@ -294,3 +297,10 @@ def test_jax_plays_the_games_of_a_batch():
         theirs, rewards, *_ = env.step([first + step * node])
         np.testing.assert_array_equal(ours, theirs[0])
         assert reward == rewards[0] == -min(node + 1, 2)
+
+
+def test_one_game_takes_a_state_too():
+    env = netsiege.make(device="cpu")
+    env.reset(seed=0)
+    observation, _ = env.set_state(compromised=[2, 5], seen=[5, 6])
+    assert np.flatnonzero(observation[0] & 1).tolist() == [5]

@@ -90,6 +90,11 @@ class Env(SeededByGames, gymnasium.Env):
         state = self.batch.state()
         return type(state)(first(state))
 
+    def set_state(self, **changes: Any) -> tuple[np.ndarray, Info]:
+        """Changes nodes as `VectorEnv.set_state` does, and returns the observation and its `info`."""
+        observation, info = self.batch.set_state(**changes)
+        return observation[0].copy(), first(info)
+
     def render(self) -> Any:
         """Returns a picture of the game under `render_mode="rgb_array"`, or else `None`."""
         return self.render_mode and self.batch.render_one()

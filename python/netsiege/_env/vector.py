@@ -409,6 +409,8 @@ class VectorEnv(Stepping):
         given = on_host(nodes)
         if given.dtype == bool:
             return np.atleast_2d(given)
+        if given.ndim > 1:
+            raise ValueError(f"a mask must be boolean, not {given.dtype}")
         networks, mask = self._networks(), np.zeros((1, self.num_nodes), bool)
         for node in np.atleast_1d(given).tolist():
             found = {each.find(node) for each in networks} if isinstance(node, str) else {node}
