@@ -105,8 +105,12 @@ fn identifiers(text: &str) -> Vec<&str> {
 #[test]
 fn the_generated_config_is_the_default_games() {
     let scenario = Batch::builder().lower().unwrap().scenario;
-    let written =
-        config::write(&scenario, Variant::choose(&scenario.layout, &NVIDIA, false), false, false);
+    let written = config::write(
+        &scenario,
+        Variant::choose(&scenario.layout, 4096, &NVIDIA, false),
+        false,
+        false,
+    );
     let path = in_the_repository("shaders/config.wgsl");
     if std::env::var_os("NETSIEGE_RENEW").is_some() {
         std::fs::write(&path, &written).unwrap();
@@ -115,6 +119,20 @@ fn the_generated_config_is_the_default_games() {
     assert!(
         committed.lines().eq(written.lines()),
         "shaders/config.wgsl is stale; run scripts/generate"
+    );
+}
+
+#[test]
+fn a_small_batch_takes_larger_teams() {
+    let teams = |nodes: u32| {
+        let network = Network::load(&format!("ring:nodes={nodes}")).unwrap();
+        let scenario = Batch::builder().network(network).lower().unwrap().scenario;
+        [512, 4096, 16384, 65536]
+            .map(|envs| Variant::choose(&scenario.layout, envs, &NVIDIA, false).team)
+    };
+    assert_eq!(
+        [18, 300, 1000, 9000].map(teams),
+        [[1; 4], [32, 32, 8, 1], [32, 32, 8, 8], [128, 64, 64, 64]]
     );
 }
 

@@ -16,6 +16,9 @@ const IN_REGISTERS: u32 = 4;
 /// A search's four planes of up to this many words fit any device's workgroup memory.
 const SEARCHED_IN_WORKGROUP: u32 = 768;
 
+/// With fewer lanes in all, much of a large GPU is idle, so a batch takes larger teams.
+const LANES_THAT_FILL_A_GPU: usize = 1 << 16;
+
 /// A choice of kernel variant, for tests and tuning.
 #[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -107,10 +110,10 @@ impl Planes {
 }
 
 impl Variant {
-    pub(crate) fn choose(layout: &Layout, driver: &Driver, plain: bool) -> Self {
+    pub(crate) fn choose(layout: &Layout, envs: usize, driver: &Driver, plain: bool) -> Self {
         let searches = layout.live_hops || layout.live_furthest;
         let has_focus = layout.singles_at > layout.focus_at;
-        let team = match layout.words.max(layout.row_quads / 16) {
+        let least = match layout.words.max(layout.row_quads / 16) {
             ..=12 if layout.row_quads <= 52 => 1,
             // Ranking reads the planes often, which is quicker where a whole workgroup caches them.
             13..=48 if layout.is_ranked => 32,
@@ -122,11 +125,20 @@ impl Variant {
             129..=512 => 64,
             _ => 256,
         };
+        let can_grow = !plain && !driver.is_software && layout.words > IN_REGISTERS;
+        // A lane has little to do with fewer than two words.
+        let most = if can_grow { LEAST_GROUP.max(layout.words / 2) } else { least };
+        let teams =
+            [8, 32, 64, 128, 256].into_iter().filter(|team| (least + 1..=most).contains(team));
+        let is_small = |team: u32| envs.saturating_mul(team as usize) < LANES_THAT_FILL_A_GPU;
+        let team = teams.fold(least, |team, larger| if is_small(team) { larger } else { team });
         // Starting states and defenders can add planes later.
         let bytes = 4 * layout.map_at + 25 * team + 64;
         Self {
             team,
-            in_place: team == 8 || layout.words > 128 || team > 1 && bytes > driver.workgroup_bytes,
+            in_place: least == 8 && team == 8
+                || layout.words > 128
+                || team > 1 && bytes > driver.workgroup_bytes,
             portable: plain || !driver.has_64_bit_integers,
             plain,
         }

@@ -7,9 +7,9 @@ use std::process::{Command, Stdio};
 
 use netsiege::binding::CudaMemory;
 use netsiege::ndarray::Array2;
-use netsiege::{Agent, Api, Client, Device, NeuralPolicy};
+use netsiege::{Agent, Api, Batch, Client, Device, NeuralPolicy, GameSpec, Observation};
 
-use crate::common::{Ran, Scratch, command, fixture, on_cpu};
+use crate::common::{Ran, Scratch, VARIANTS, command, fixture, on_cpu};
 
 /// The stand-in's stream that says that a graph is capturing it.
 const CAPTURING: usize = 0xCA;
@@ -72,16 +72,26 @@ fn without_vulkan_the_gpu_is_reached_through_cuda_and_a_kernel_is_compiled_once(
     machine.plays_as_the_twin("gpu", "--envs 9 --policy policy-1.safetensors");
 }
 
-/// The stand-in is an untested driver, so each of these also plays the trial against the twin.
 #[test]
 fn teams_of_lanes_play_as_the_twin() {
-    let machine = Machine::new();
-    for options in [
-        "--network watts-strogatz:nodes=600 --observation focus:8 --red valid --policy guard",
-        "--task outbreak-100-v1 --policy contain",
-        "--network watts-strogatz:nodes=5000 --game-mode yt-default --rollout 4",
+    if !has_the_stand_in("teams_of_lanes_play_as_the_twin") {
+        return;
+    }
+    let on = |nodes| on_cpu(&format!("watts-strogatz:nodes={nodes}"), "max_steps=20");
+    let outbreak: GameSpec = serde_json::from_str(r#"{"task": "outbreak-100-v1"}"#).unwrap();
+    for (variant, game, policy) in [
+        (1, on(600).observation(Observation::Focus(8)).red("valid".parse().unwrap()), "guard"),
+        (2, Batch::builder().game(outbreak), "contain"),
+        (3, on(5000).rollout_steps(4), "random"),
     ] {
-        machine.plays_as_the_twin("gpu", &format!("--envs 5 {options}"));
+        let game =
+            game.envs(5).agent(&policy.parse().unwrap()).tuning(Some(VARIANTS[variant]), None);
+        let [ours, twin] = [Device::Gpu, Device::Cpu].map(|device| {
+            let mut batch = game.clone().device(device).build().unwrap();
+            batch.play(policy.parse().unwrap(), 32).unwrap();
+            (batch.checksum().unwrap(), batch.read().unwrap().observations().words().to_vec())
+        });
+        assert!(ours == twin, "{:?}", VARIANTS[variant]);
     }
 }
 

@@ -98,7 +98,8 @@ impl<C: Context> Gpu<C> {
     ) -> Result<Self> {
         let About { driver, is_tested, .. } = *context.about();
         let plain = crate::backend::wants_plain_kernel()? || !driver.is_tuned_for;
-        let chosen = match Variant::choose(&scenario.layout, &driver, plain) {
+        let at_once = tuning.lent_envs.unwrap_or(envs);
+        let chosen = match Variant::choose(&scenario.layout, at_once, &driver, plain) {
             // Lanes that play alone interleave their records, and a caller's lie one after another.
             alone @ Variant { team: 1, .. } if tuning.lent_envs.is_some() => {
                 Variant { team: 8, ..alone }

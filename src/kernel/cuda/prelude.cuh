@@ -80,7 +80,7 @@ INLINE u32 team_mask() {
 
 // Teams that share a warp come to different barriers, so each waits only for its own lanes.
 INLINE void barrier() {
-    if (GROUP == 32) __syncwarp(team_mask());
+    if (GROUP == 32 || (TEAM > 1 && TEAM <= 32)) __syncwarp(team_mask());
     else __syncthreads();
 }
 
