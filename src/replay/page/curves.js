@@ -64,8 +64,8 @@ function drawChart({ canvas, lines, leastSpacing, skipsEnd, limit }) {
   context.fillStyle = colours.ink;
   if (level) {
     context.fillRect(LEFT, Math.round(yOf(level)), w - LEFT - RIGHT, 1);
-    context.textAlign = "left";
-    context.fillText("blue loses", LEFT + 4, yOf(level) + 8);
+    context.textAlign = "right";
+    context.fillText("blue loses", w - RIGHT, yOf(level) + 8);
   }
   context.fillRect(xOf(step), TOP, 1, h - TOP - BOTTOM);
 }

@@ -43,4 +43,6 @@ function historyOf(node) {
 }
 
 const redsPlayOn = ({ kind }) =>
-  kind === "basic_attack" ? "Red fails against it." : plainly(told`Red ${playing(kind, "it")}.`);
+  ["basic_attack", "zero_day"].includes(kind)
+    ? "Red fails against it."
+    : plainly(told`Red ${playing(kind, "it")}.`);

@@ -10,7 +10,8 @@ function readColours() {
 
 // Clears a canvas, at the screen's resolution. Returns its context, width and height.
 function pen(canvas, sizedLike = canvas) {
-  const [w, h] = [sizedLike.clientWidth, sizedLike.clientHeight];
+  // A page in a hidden frame has no size, and an empty canvas can't be copied.
+  const [w, h] = [sizedLike.clientWidth || 2, sizedLike.clientHeight || 2];
   [canvas.width, canvas.height] = [w * devicePixelRatio, h * devicePixelRatio];
   const context = canvas.getContext("2d");
   context.scale(devicePixelRatio, devicePixelRatio);
@@ -98,7 +99,7 @@ const markers = {
   "red's position": (c, x, y, r) => outline(c, x, y, around(r), "seen", { corners: 5 }),
   "blue's action": (c, x, y, r) => outline(c, x, y, around(r) + 2, "blue", { weight: 3 }),
   "red's target": (c, x, y, r) => rays(c, x, y, [around(r) - 3, around(r) + 5], "seen"),
-  "own field above 0": (c, x, y, r) => square(c, x + r, y - r, Math.max(0.6 * r, 2), "decoy"),
+  "own field above 0": (c, x, y, r) => square(c, x + r, y - r, Math.max(0.6 * r, 3), "decoy"),
   chosen: (c, x, y, r) => outline(c, x, y, around(r) + 4, "ink", { dashes: [6, 4] }),
 };
 
