@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::harm::{Gain, Harm, risk_of};
 use super::lab::{Lab, Survey};
 use super::options::Options;
-use super::simple_rules::{SimpleRules, some_of};
+use super::simple_rules::{RANDOM, SimpleRules, some_of};
 use super::{assumptions, summary};
 use crate::batch::{Case, Ending, Fix, wilson};
 use crate::network::Dice;
@@ -224,13 +224,21 @@ fn cut_off(network: &Network, plan: &[Fix]) -> impl Iterator<Item = u32> {
     (0..network.node_count() as u32).filter(is_cut_off)
 }
 
-/// Each rule's changes, and their episodes. A rule cuts or hardens, whichever serves it better.
+/// A simple rule, its changes, and the episodes after them.
+type Tried = (&'static str, Vec<Fix>, Vec<Ending>);
+
+/// A rule cuts or hardens, whichever serves it better. `today` has the episodes with no change.
 fn simple_plans(
     lab: &mut Lab,
     options: &Options,
     rules: &SimpleRules,
     count: usize,
-) -> Result<Vec<(&'static str, Vec<Fix>, Vec<Ending>)>> {
+    today: &[Ending],
+) -> Result<Vec<Tried>> {
+    if count == 0 {
+        let names = rules.0.iter().map(|rule| rule.name).chain([RANDOM]);
+        return Ok(names.map(|name| (name, Vec::new(), today.to_vec())).collect());
+    }
     let (seed, episodes, mut found) = (lab.reserved_seed(), lab.episodes, Vec::new());
     for rule in &rules.0 {
         let orders = rule.orders.iter().filter(|order| !order.is_empty());
@@ -252,7 +260,7 @@ fn simple_plans(
     };
     let drawn: Vec<Vec<Fix>> = (0..episodes).map(draw).collect();
     let cases: Vec<_> = (0..).zip(&drawn).map(|(episode, fixes)| Case { fixes, episode }).collect();
-    found.push(("random", Vec::new(), lab.play_cases(seed, &cases)?));
+    found.push((RANDOM, Vec::new(), lab.play_cases(seed, &cases)?));
     Ok(found)
 }
 
@@ -316,8 +324,8 @@ pub(super) fn measure(
         candidates: options.all.len(),
         network: network.without_folders(),
     };
-    found.baselines =
-        simple_plans(lab, options, rules, plan.len())?.into_iter().map(baseline).collect();
+    let tried = simple_plans(lab, options, rules, plan.len(), &before.endings)?;
+    found.baselines = tried.into_iter().map(baseline).collect();
     found.episodes_played = lab.played();
     found.summary = summary::in_words(&found, lab.scenario(), own + wanted);
     Ok(found)

@@ -15,6 +15,9 @@ const VISITED_EDGES: usize = 20_000_000;
 const MOST_DRAWS: usize = 256;
 const LARGEST_CUT: usize = 256;
 
+/// The rule that draws its changes afresh for each episode.
+pub(super) const RANDOM: &str = "random";
+
 /// A rule, with its order of cuts and its order of hardenings. Either may be empty.
 pub(super) struct Rule {
     pub name: &'static str,

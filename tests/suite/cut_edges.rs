@@ -3,7 +3,7 @@
 use netsiege::ndarray::{Array3, array};
 use netsiege::{AutoReset, Batch, Builder, Network, Observation, Policy, Snapshot};
 
-use crate::common::{VARIANTS, in_full, on_cpu, shader_device};
+use crate::common::{VARIANTS, in_full, in_parallel, on_cpu, shader_device};
 use crate::random_games::Dice;
 
 const ENVS: usize = 4;
@@ -107,8 +107,16 @@ fn only_edges_can_be_cut() {
 #[ignore = "compiles large kernels"]
 fn the_shaders_cut_as_the_twin_does() {
     let Some(device) = shader_device() else { return };
-    for variant in VARIANTS.into_iter().take(if in_full() { 8 } else { 1 }) {
-        let builder = game(&format!("{RULES} blue_uses_deceptive_nodes"));
+    // On the last graph, a team's lanes share out the links of its hubs.
+    let games = [
+        game("rules=corrected max_steps=25"),
+        game(&format!("{RULES} blue_uses_deceptive_nodes")),
+        on_cpu("barabasi-albert:nodes=500,m=2", RULES)
+            .envs(ENVS)
+            .observation(Observation::Ranked(8)),
+    ];
+    let cases = games.iter().flat_map(|game| VARIANTS.map(|variant| (game.clone(), variant)));
+    in_parallel(cases.take(if in_full() { usize::MAX } else { 1 }), |(builder, variant)| {
         let on_the_device = builder.clone().device(device).tuning(Some(variant), None);
         let [ours, theirs] = [builder, on_the_device].map(|builder| {
             let mut batch = builder.build().unwrap();
@@ -118,5 +126,5 @@ fn the_shaders_cut_as_the_twin_does() {
             (batch.checksum().unwrap(), batch.read().unwrap().observations().words().to_vec())
         });
         assert_eq!(ours, theirs, "{variant:?}");
-    }
+    });
 }

@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::assess::findings::{Assessment, Risk};
+use crate::assess::simple_rules::RANDOM;
 use crate::assess::summary::change_in_words;
 use crate::network::csv_cell;
 
@@ -69,7 +70,7 @@ impl Assessment {
     fn baselines_table(&self) -> (Vec<Column>, Vec<Vec<Value>>) {
         let plan = self.plan.last().map(|last| ("the plan", "see the plan".into(), &last.after));
         let rules = self.baselines.iter().map(|rule| match rule.rule {
-            "random" => (rule.rule, "others in every attack".to_owned(), &rule.after),
+            RANDOM => (rule.rule, "others in every attack".to_owned(), &rule.after),
             _ if rule.changes.is_empty() => (rule.rule, "none is allowed".into(), &rule.after),
             _ => (rule.rule, rule.changes.join("; "), &rule.after),
         });
