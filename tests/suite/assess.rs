@@ -281,7 +281,7 @@ fn changes_are_compared_on_the_same_draws() {
 fn every_device_gives_the_same_assessment() {
     let Some(device) = shader_device() else { return };
     let games = (300..).filter_map(|seed: u64| {
-        let game = if seed % 2 == 0 { random_game } else { random_game_with_agents };
+        let game = if seed.is_multiple_of(2) { random_game } else { random_game_with_agents };
         let batch = game(&mut Dice::new(seed)).build().unwrap();
         let is_fit = batch.networks().len() == 1 && batch.plan().side == Side::Blue;
         is_fit.then(|| (seed, batch.spec().clone()))

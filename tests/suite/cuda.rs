@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use netsiege::binding::CudaMemory;
 use netsiege::ndarray::Array2;
-use netsiege::{Agent, Api, Batch, Client, Device, NeuralPolicy, GameSpec, Observation};
+use netsiege::{Agent, Api, Batch, Client, Device, GameSpec, NeuralPolicy, Observation};
 
 use crate::common::{Ran, Scratch, VARIANTS, command, fixture, on_cpu};
 
