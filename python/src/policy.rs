@@ -9,6 +9,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::batch::Batch;
+use crate::game::Game;
 use crate::{json, raised};
 
 /// A policy that runs in the engine, as the package passes it.
@@ -59,10 +60,13 @@ impl Policy {
         py.detach(|| NeuralPolicy::load(path)).map(Self).map_err(raised)
     }
 
-    /// The policy that a path with an optional `:greedy` gives, or `None` for a built-in's name.
+    /// The trained policy that a name or a path gives, or `None` for a scripted one. `pretrained`
+    /// needs a game.
     #[staticmethod]
-    fn named(py: Python, text: &str) -> PyResult<Option<Self>> {
-        Ok(match py.detach(|| text.parse()).map_err(raised)? {
+    #[pyo3(signature = (text, game = None))]
+    fn named(py: Python, text: &str, game: Option<&Game>) -> PyResult<Option<Self>> {
+        let in_game = |agent: Agent| game.iter().try_fold(agent, |it, game| it.in_game(&game.0));
+        Ok(match py.detach(|| text.parse().and_then(in_game)).map_err(raised)? {
             Agent::Neural(policy) => Some(Self(policy)),
             _ => None,
         })

@@ -1,14 +1,15 @@
 //! Playing a batch under any policy that runs in the engine: a built-in one, or a neural one.
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use super::{Batch, Builder, Policy, Red, Source};
+use super::spec::pretrained::PRETRAINED_OF;
+use super::{Batch, Builder, Policy, Red, Source, Task};
 use crate::backend::Rows;
-use crate::neural::NeuralPolicy;
 use crate::neural::agent_rows::AgentRows;
 use crate::neural::design::Interface;
+use crate::neural::{NeuralPolicy, split_greedy};
 use crate::scenario::hooks::Role;
 use crate::scenario::launch::Launch;
 use crate::scenario::players::Side;
@@ -39,14 +40,14 @@ impl From<NeuralPolicy> for Agent {
 impl FromStr for Agent {
     type Err = Error;
 
-    /// A built-in [`Policy`], or else a duel's red or the path of a policy file, with an optional `:greedy`.
+    /// A built-in [`Policy`]. Or else `pretrained:TASK`, a duel's red or the path of a policy file,
+    /// with an optional `:greedy`.
     fn from_str(text: &str) -> Result<Self> {
-        let (path, greedy) = match text.strip_suffix(":greedy") {
-            Some(path) if !Path::new(text).exists() => (path, true),
-            _ => (text, false),
-        };
-        if let Some(red) = super::spec::shipped_red(path) {
-            return Ok(red.greedy(greedy).into());
+        let (path, greedy) =
+            if Path::new(text).exists() { (text, false) } else { split_greedy(text) };
+        let defender = path.strip_prefix(PRETRAINED_OF).map(|task| Task::named(task)?.pretrained());
+        if let Some(shipped) = defender.transpose()?.or_else(|| super::spec::shipped_red(path)) {
+            return Ok(if greedy { shipped.greedy(true) } else { shipped }.into());
         }
         // Names ignore punctuation, but ./clean is a file.
         let has_folder = path.contains(std::path::is_separator);
@@ -59,6 +60,13 @@ impl FromStr for Agent {
             _ if greedy => Ok(NeuralPolicy::load(path)?.greedy(true).into()),
             _ => Ok(NeuralPolicy::load(path)?.into()),
         }
+    }
+}
+
+impl Agent {
+    /// The file that it was read from, if it is a trained one.
+    pub(crate) fn file(&self) -> Option<PathBuf> {
+        if let Self::Neural(policy) = self { Some(policy.name().into()) } else { None }
     }
 }
 

@@ -44,6 +44,8 @@ pub enum Policy {
     /// reconnected five steps later at no cost. Otherwise it restores the first seen node, or a
     /// random one.
     Dcbo(f64),
+    /// Stands for the trained defender of a game's task, which [`Agent::in_game`](crate::Agent::in_game) gives.
+    Pretrained,
 }
 
 impl FromStr for Policy {
@@ -67,6 +69,7 @@ impl FromStr for Policy {
             ("camp", defender(Defender::Camp)),
             ("contain", defender(Defender::Contain)),
             ("dcbo", Self::Dcbo(0.5)),
+            ("pretrained", Self::Pretrained),
         ];
         let refuse = |cause| Error::input(format!("policy {}", quoted(text)), cause);
         match (choice("policy", name, named)?, argument) {
@@ -125,7 +128,8 @@ impl Policy {
         let (policy, constant_action, epsilon) = match self {
             // Red's action 0 does nothing in every game mode.
             Self::Idle if side == Side::Red => (policy::CONSTANT, 0, 0.0),
-            Self::Idle => (policy::IDLE, 0, 0.0),
+            // `check_built_in` refuses the second.
+            Self::Idle | Self::Pretrained => (policy::IDLE, 0, 0.0),
             Self::Random => (policy::RANDOM, 0, 0.0),
             Self::Constant(number) => (policy::CONSTANT, number, 0.0),
             Self::Valid => (policy::VALID, 0, 0.0),

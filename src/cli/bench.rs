@@ -129,7 +129,8 @@ impl Args {
     }
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(mut args: Args) -> Result<()> {
+    args.game.choose_pretrained(std::slice::from_mut(&mut args.policy))?;
     // A sweep chooses its own networks, so it takes no game from a policy file.
     let game = args.game.played_by(&[])?.without_task()?;
     args.check_outputs(&game)?;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::output;
 use crate::batch::split_names;
-use crate::{Agent, Error, GameSpec, Network, Red, Result, Source};
+use crate::{Agent, Error, GameSpec, Network, Policy, Red, Result, Source};
 
 #[derive(clap::Args, Clone, Debug)]
 #[command(next_help_heading = "The game")]
@@ -38,6 +38,18 @@ impl GameArgs {
         Ok(base.unwrap_or_default().overridden_by(self.typed()))
     }
 
+    /// Replaces `pretrained` with the defender of the task that the options or the other policies name.
+    pub fn choose_pretrained(&self, blues: &mut [Agent]) -> Result<()> {
+        if !blues.iter().any(|agent| matches!(agent, Agent::BuiltIn(Policy::Pretrained))) {
+            return Ok(());
+        }
+        let game = match first_with_a_game(blues.iter())? {
+            Some((_, own)) if self.config.is_none() => own.overridden_by(self.typed()),
+            _ => self.spec()?,
+        };
+        blues.iter_mut().try_for_each(|agent| agent.clone().in_game(&game).map(|it| *agent = it))
+    }
+
     /// The game of a command in which `blues` play against a red in the engine. Without `--config`,
     /// the options override the game of the first policy file that holds one.
     pub fn played_by(&self, blues: &[Agent]) -> Result<GameSpec> {
@@ -49,7 +61,13 @@ impl GameArgs {
         let red = if let Some(Red::Agent(agent)) = &red { Some(agent) } else { None };
         let mut base = match &self.config {
             Some(path) => GameSpec::load(path)?,
-            None => game_of_first(blues.iter().chain(red))?,
+            None => first_with_a_game(blues.iter().chain(red))?.map_or_else(
+                GameSpec::default,
+                |(agent, own)| {
+                    output::notice(format_args!("The game is the one that {agent} was made in."));
+                    own
+                },
+            ),
         };
         (base.blue, base.red_observation) = (None, None);
         let layout = match blues.first() {
@@ -63,22 +81,22 @@ impl GameArgs {
 
     /// The files that a game from these options reads, none of which an output may replace.
     pub fn files(&self, spec: &GameSpec, blues: &[Agent]) -> Vec<PathBuf> {
-        let policies = blues.iter().filter(|agent| matches!(agent, Agent::Neural(_)));
-        let policies = policies.map(|agent| agent.to_string().trim_end_matches(":greedy").into());
+        let policies = blues.iter().filter_map(Agent::file);
         spec.files().into_iter().chain(policies).chain(self.config.clone()).collect()
     }
 }
 
-fn game_of_first<'a>(agents: impl Iterator<Item = &'a Agent>) -> Result<GameSpec> {
+fn first_with_a_game<'a>(
+    agents: impl Iterator<Item = &'a Agent>,
+) -> Result<Option<(&'a Agent, GameSpec)>> {
     for agent in agents {
         if let Agent::Neural(policy) = agent
             && let Some(spec) = GameSpec::of_policy(policy)?
         {
-            output::notice(format_args!("The game is the one that {policy} was made in."));
-            return Ok(spec);
+            return Ok(Some((agent, spec)));
         }
     }
-    Ok(GameSpec::default())
+    Ok(None)
 }
 
 /// Reads a red, and refuses one whose actions nobody would give.

@@ -182,7 +182,8 @@ impl Args {
     }
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(mut args: Args) -> Result<()> {
+    args.game.choose_pretrained(std::slice::from_mut(&mut args.policy))?;
     let mut recorder = args.recorder(&|builder| args.device.build(builder))?;
     if let Some(&Agent::BuiltIn(policy)) = recorder.agent() {
         output::warnings(recorder.batch().policy_warnings(policy));

@@ -15,8 +15,8 @@ pub struct Args {
     /// One that `netsiege tasks` lists
     #[arg(long, value_name = "NAME")]
     task: String,
-    /// A policy file with an optional :greedy, or a built-in such as contain. Repeatable
-    #[arg(long, default_values = ["idle", "camp", "contain"])]
+    /// A policy file with an optional :greedy, or a built-in such as contain or pretrained. Repeatable
+    #[arg(long, default_values = ["idle", "camp", "contain", "pretrained"])]
     policy: Vec<Agent>,
     /// How many episodes each plays [default: the task's own number, which a reported score uses]
     #[arg(long)]
@@ -76,7 +76,8 @@ impl Args {
 
 pub fn run(args: Args) -> Result<()> {
     let task = Task::named(&args.task)?;
-    let policies = &args.policy;
+    let policies = args.policy.iter().map(|policy| policy.clone().in_task(task));
+    let policies = policies.collect::<Result<Vec<_>>>()?;
     let with_layout = |part| args.observation.into_iter().fold(part, Builder::observation);
     let parts = Vec::from_iter(task.scored_batches(args.episodes)?.into_iter().map(with_layout));
     // A policy file that doesn't fit is refused before any other has taken time.

@@ -85,7 +85,8 @@ impl Args {
     }
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(mut args: Args) -> Result<()> {
+    args.game.choose_pretrained(std::slice::from_mut(&mut args.policy))?;
     let mut bar = output::Progress::new(args.episode.into(), "earlier episodes");
     let mut progress = |episodes: u32, steps: usize| {
         if steps == 1 {

@@ -90,10 +90,8 @@ impl Game {
 
     /// The files that it was read from, none of which an output may replace.
     pub(crate) fn source_files(&self) -> Vec<PathBuf> {
-        let policies = self.agent.iter().chain(self.opponent());
-        let names =
-            policies.filter(|agent| matches!(agent, Agent::Neural(_))).map(Agent::to_string);
-        names.map(|name| name.trim_end_matches(":greedy").into()).chain(self.spec.files()).collect()
+        let policies = self.agent.iter().chain(self.opponent()).filter_map(Agent::file);
+        policies.chain(self.spec.files()).collect()
     }
 
     pub(crate) fn seed_of_play(&self) -> u64 {
@@ -124,7 +122,9 @@ impl Game {
         let Self { recipe, spec, agent, .. } = self;
         let load = |file: &Option<String>, name: &str| -> Result<Option<Agent>> {
             let policy = file.as_ref().map(|file| NeuralPolicy::load(dataset.join(file)));
-            Ok(policy.transpose()?.map(|policy| policy.greedy(name.ends_with(":greedy")).into()))
+            Ok(policy
+                .transpose()?
+                .map(|policy| policy.greedy(crate::neural::split_greedy(name).1).into()))
         };
         *agent = load(&recipe.policy_file, &recipe.policy)?.or(agent.take());
         match load(&recipe.opponent_file, recipe.opponent.as_deref().unwrap_or_default())? {

@@ -121,6 +121,11 @@ impl NeuralPolicy {
         self.is_greedy
     }
 
+    /// The path of its file, or whatever else it is called.
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
     /// The side that it was made for.
     pub fn side(&self) -> Side {
         self.model.design.game.side
@@ -166,9 +171,16 @@ impl NeuralPolicy {
     }
 }
 
+const GREEDY: &str = ":greedy";
+
+/// A policy's name without the suffix that makes it greedy, and whether it had that.
+pub(crate) fn split_greedy(name: &str) -> (&str, bool) {
+    name.strip_suffix(GREEDY).map_or((name, false), |rest| (rest, true))
+}
+
 impl fmt::Display for NeuralPolicy {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}{}", self.name, if self.is_greedy { ":greedy" } else { "" })
+        write!(out, "{}{}", self.name, if self.is_greedy { GREEDY } else { "" })
     }
 }
 

@@ -64,6 +64,15 @@ class Policy:
         return cls(_core.Policy.load(path))
 
     @classmethod
+    def pretrained(cls, task: str) -> "Policy":
+        """Returns a task's best trained defender, which comes with netsiege.
+
+        Raises:
+            ValueError: There is no such task.
+        """
+        return trained(f"pretrained:{task}")
+
+    @classmethod
     def from_torch(
         cls, module: Any, env: Any, *, value: Any = None, masks: bool | None = None
     ) -> "Policy":
@@ -185,10 +194,11 @@ def interface(env: Any) -> tuple[dict[str, Any], bool]:
     return json.loads(games.interface), games.side.has_masks
 
 
-def trained(policy: Policy | Path) -> Policy:
-    """A `Policy`, or the one in a file."""
-    if isinstance(policy, str | os.PathLike) and (core := _core.Policy.named(os.fspath(policy))):
-        policy = Policy(core)
+def trained(policy: Policy | Path, game: _core.Game | None = None) -> Policy:
+    """A `Policy`, the one in a file, or the `pretrained` one of a game."""
+    if isinstance(policy, str | os.PathLike):
+        core = _core.Policy.named(os.fspath(policy), game)
+        policy = Policy(core) if core else policy
     if not isinstance(policy, Policy):
         raise TypeError(f"policy: expected a netsiege.Policy or a file's path, not {policy!r}")
     return policy

@@ -29,7 +29,8 @@ def in_engine(games: Games, policy: Any, stacklevel: int) -> Any:
     """The policy as the engine takes it, or None for a function. It warns of a built-in's misfit."""
     batch, chosen = games.batch(), engine_policy(policy)
     # A file is read once, and not for every step.
-    chosen = _core.Policy.named(chosen) or chosen if isinstance(chosen, str) else chosen
+    if isinstance(chosen, str):
+        chosen = _core.Policy.named(chosen, games.game) or chosen
     if chosen is not None and not games.plays_both:
         for warning in batch.policy_warnings(chosen):
             warnings.warn(warning, stacklevel=stacklevel + 1)

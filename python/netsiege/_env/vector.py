@@ -129,7 +129,7 @@ class VectorEnv(Stepping):
             ValueError: The policy was made for another observation, or for other actions.
             MemoryError: So many steps do not fit on the device.
         """
-        policy, steps = trained(policy), min(max(operator.index(steps), 0), 2**31)
+        policy, steps = trained(policy, self.games.game), min(max(operator.index(steps), 0), 2**31)
         shares_weights = self.path == "cuda" and self.games.conventions.output == "torch"
         held = policy.held
         core, weights = (held.core, held.on_gpu) if shares_weights else (held.filled(), None)
@@ -293,7 +293,7 @@ class VectorEnv(Stepping):
             self.games.batch(changes=True)
             self.games.oppose(policy)
             return
-        opponent = trained(policy)
+        opponent = trained(policy, self.games.game)
         filled(opponent).oppose(self.games.batch(changes=True))
         self.games.game = self.games.batch().game()
 

@@ -180,7 +180,7 @@ impl GameSpec {
     pub fn files(&self) -> Vec<PathBuf> {
         let mut files = Vec::new();
         self.clone().rename_files(&mut |name| {
-            let path = split_entry(name.trim_end_matches(":greedy")).0;
+            let path = split_entry(crate::neural::split_greedy(name).0).0;
             let inside = crate::network::files_of(name, &self.read).unwrap_or_default();
             files.extend(if path.is_dir() { inside } else { vec![Path::to_owned(path)] });
             name.to_owned()

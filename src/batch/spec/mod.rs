@@ -3,6 +3,7 @@
 
 mod compare;
 mod document;
+pub(super) mod pretrained;
 mod reds;
 mod score;
 mod settle;

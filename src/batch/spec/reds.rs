@@ -22,7 +22,7 @@ fn file_of(name: &str) -> Option<&'static [u8]> {
 
 /// Whether a player's name, with its optional `:greedy`, is one of theirs.
 pub(crate) fn is_shipped_red(name: &str) -> bool {
-    file_of(name.trim_end_matches(":greedy")).is_some()
+    file_of(crate::neural::split_greedy(name).0).is_some()
 }
 
 pub(crate) fn shipped_red(name: &str) -> Option<NeuralPolicy> {

@@ -80,6 +80,7 @@ impl Task {
     /// Plays the task's test episodes, or so many of its test networks' episodes. A trained policy
     /// gets the observation that it was made for.
     pub fn score(&self, agent: &Agent, episodes: Option<usize>, device: Device) -> Result<Score> {
+        let agent = &agent.clone().in_task(self)?;
         let play =
             |part: Builder| part.agent(agent).device(device).build()?.play_agent_episodes(agent, 1);
         Score::of(self.scored_batches(episodes)?.into_iter().map(play))

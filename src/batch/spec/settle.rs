@@ -27,6 +27,9 @@ impl GameSpec {
         spec.load_networks()?;
         spec.red = spec.red.take().map(|red| red.load("red")).transpose()?;
         spec.blue = spec.blue.take().map(|blue| blue.load("blue")).transpose()?;
+        if let Some(Source::Loaded(blue, names)) = spec.blue.take() {
+            spec.blue = Some(Source::Loaded(blue.in_game(&spec)?, names));
+        }
         spec.choose_players()?;
         spec.choose_pool(envs, first_env)?;
         let absolute =

@@ -15,7 +15,7 @@ use crate::batch::{Agent, Policy, Red};
 use crate::game::GameMode;
 use crate::host::input::plain;
 use crate::network::{self, Network};
-use crate::neural::NeuralPolicy;
+use crate::neural::{NeuralPolicy, split_greedy};
 use crate::scenario::hooks::OwnRules;
 use crate::{Error, Result};
 
@@ -193,6 +193,7 @@ impl Part for Agent {
     fn is_built_in(name: &str) -> bool {
         !name.contains(std::path::is_separator) && name.parse::<Policy>().is_ok()
             || is_shipped_red(name)
+            || name.starts_with(super::pretrained::PRETRAINED_OF)
     }
 
     fn write(&self) -> Result<Value> {
@@ -203,7 +204,7 @@ impl Part for Agent {
     }
 
     fn read(name: &str, document: &Value) -> Result<Self> {
-        let name = name.trim_end_matches(":greedy");
+        let (name, _) = split_greedy(name);
         Ok(NeuralPolicy::from_file(name, &stored_bytes(document)?)?.into())
     }
 }

@@ -167,7 +167,8 @@ impl Args {
     }
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(mut args: Args) -> Result<()> {
+    args.game.choose_pretrained(&mut args.policy)?;
     let (played, batch) = args.play_all()?;
     if args.json {
         let (nodes, edges) = largest(batch.networks());

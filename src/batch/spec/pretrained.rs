@@ -1,0 +1,69 @@
+//! Each task's best trained defender. The weights lie beside the tasks, and are part of the program.
+
+use super::{GameSpec, Task};
+use crate::batch::{Agent, Policy};
+use crate::neural::{NeuralPolicy, Origin};
+use crate::{Error, Result};
+
+macro_rules! files {
+    ($($task:literal),*) => {
+        &[$(($task, include_bytes!(concat!("tasks/", $task, ".safetensors")))),*]
+    };
+}
+
+const FILES: &[(&str, &[u8])] = files!(
+    "outbreak-100-v1",
+    "outbreak-1k-v1",
+    "outbreak-9k-v1",
+    "outbreak-100k-v1",
+    "intrusion-1k-v1",
+    "duel-100-v1"
+);
+
+/// With a task's name after it, this names that task's defender in any game.
+pub(crate) const PRETRAINED_OF: &str = "pretrained:";
+
+impl Task {
+    /// Its best trained defender, which knows the game and the settings that it was trained with.
+    pub fn pretrained(&self) -> Result<NeuralPolicy> {
+        self.pretrained_called(&format!("{PRETRAINED_OF}{}", self.name))
+    }
+
+    fn pretrained_called(&self, name: &str) -> Result<NeuralPolicy> {
+        let file = FILES.iter().find(|(task, _)| *task == self.name);
+        let (_, bytes) =
+            file.ok_or_else(|| Error::input(self.name, "it has no trained defender"))?;
+        NeuralPolicy::from_file(name, bytes)
+    }
+}
+
+impl Agent {
+    /// The same agent, except that `pretrained` becomes the defender of the task that `game` comes
+    /// from, even if that is played on other networks or with other settings.
+    pub fn in_game(self, game: &GameSpec) -> Result<Self> {
+        if !matches!(self, Self::BuiltIn(Policy::Pretrained)) {
+            return Ok(self);
+        }
+        // A settled game names no task, but its game mode has the task's name.
+        self.in_task(match &game.task {
+            Some(name) => Task::named(name)?,
+            None => Task::named(game.loaded_game_mode()?.label()).map_err(|_| without_a_task())?,
+        })
+    }
+
+    pub(crate) fn in_task(self, task: &Task) -> Result<Self> {
+        if !matches!(self, Self::BuiltIn(Policy::Pretrained)) {
+            return Ok(self);
+        }
+        // The game has been chosen, so the one in the file must not replace it.
+        let policy = task.pretrained_called(&self.to_string())?;
+        let origin = Origin { game: None, ..(**policy.origin()).clone() };
+        Ok(policy.with_origin(origin).into())
+    }
+}
+
+pub(in crate::batch) fn without_a_task() -> Error {
+    let cause = "it is a task's own defender, but no task is named; name one, or write it as in \
+                 pretrained:outbreak-1k-v1";
+    Error::input("policy pretrained", cause)
+}
