@@ -1,4 +1,4 @@
-"""Writes the manual's tables from what `measure.py`, `tasks.py` and `duel.py` measured.
+"""Writes the manual's tables from what `measure.py`, `tasks.py`, `defenders.py` and `duel.py` measured.
 
     python benches/tables.py
 
@@ -15,6 +15,7 @@ ROOT = Path(__file__).parents[1]
 FIGURES = ROOT / "benches/h100.json"
 TASKS = ROOT / "src/batch/spec/tasks"
 PUBLISHED, DUEL = TASKS / "published.json", ROOT / "benches/duel.json"
+DEFENDERS = ROOT / "benches/defenders.json"
 PAGES = [ROOT / f"docs/{name}.md" for name in ("performance", "performance-training", "tasks")]
 MARKED = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
@@ -200,6 +201,22 @@ def duel(_: Cases) -> Rows:
         yield [DUELLISTS[name], *(f"{wins[red]:.1%}" for red in ("script", "pool", "own_red"))]
 
 
+def defenders(_: Cases) -> Rows:
+    yield ["Task", "On", "Training", "Speed", "Each seed's wins", "`contain`", "Mean lead"]
+    for case, run in json.loads(DEFENDERS.read_text()).items():
+        if wins := [score["win_rate"] for score in run.get("scores", [])]:
+            lead = 100 * (sum(wins) / len(wins) - run["contain"])
+            cells = f"`{run['task']}`", "two CPU cores" if case == "two-cores" else "the GPU"
+            shown = ", ".join(map("{:.1%}".format, wins)), f"{run['contain']:.1%}", f"{lead:+.1f}"
+            yield [*cells, f"{run['seconds']:.0f} s", speed(run), *shown]
+
+
+def transfer(_: Cases) -> Rows:
+    yield ["Networks", "Its wins", "`contain`"]
+    for name, both in json.loads(DEFENDERS.read_text()).get("transfer", {}).items():
+        yield [f"`{name}`", *(f"{each['win_rate']:.1%}" for each in both.values())]
+
+
 TRICKS = {
     "constant": "the best constant action, scanning included",
     "scan_and_constant": "a scan, and the best constant actions after it",
@@ -273,6 +290,8 @@ TABLES = {
     "sizes": speeds("games", "Network", SIZES),
     "learners": speeds("learners", "Path", LEARNERS),
     "own_rules": own_rules,
+    "defenders": defenders,
+    "transfer": transfer,
     "loops": speeds("loops", "Loop", LOOPS),
     "jax_training": jax_training,
     "assess_times": assess_times,

@@ -39,7 +39,7 @@ pub struct Args {
     total_envs: Option<usize>,
     #[command(flatten)]
     length: Length,
-    /// random, constant:N, valid, dcbo, or clean, guard or isolate with an optional :EPSILON; or a policy
+    /// pretrained, contain, camp, idle, random, constant:N, valid, dcbo, or clean, guard or isolate with an optional :EPSILON; or a policy
     /// file with an optional :greedy
     #[arg(long, default_value = "random")]
     policy: Agent,

@@ -21,7 +21,7 @@ pub struct Args {
     /// The .html page, or a .gif animation
     #[arg(long, value_name = "FILE.html", default_value = "replay.html")]
     out: PathBuf,
-    /// random, constant:N, valid, dcbo, or clean, guard or isolate with an optional :EPSILON; or a policy
+    /// pretrained, contain, camp, idle, random, constant:N, valid, dcbo, or clean, guard or isolate with an optional :EPSILON; or a policy
     /// file with an optional :greedy
     #[arg(long, default_value = "random")]
     policy: Agent,

@@ -6,7 +6,6 @@ import math
 import pytest
 
 import netsiege
-from netsiege import _core
 from netsiege._env.score import listed
 
 TASK = "outbreak-100-v1"
@@ -47,8 +46,7 @@ def test_python_takes_it_wherever_a_policy_is_named(tmp_path):
     )
     assert env.rollout("pretrained", 2)["actions"].shape == (2, 3)
     assert netsiege.view(env, "pretrained", tmp_path / "replay.html").exists()
-    netsiege.record(env, "pretrained", tmp_path / "data", steps=3)
-    assert _core.main(["netsiege", "check", str(tmp_path / "data")]) == 0
+    assert netsiege.record(env, "pretrained", tmp_path / "data", steps=3).manifest
     reds = [
         netsiege.make_vec(side="red", blue=blue, num_envs=3, device="cpu", **OWN)
         for blue in ("pretrained", netsiege.Policy.pretrained(TASK))

@@ -70,12 +70,20 @@ def evaluate(
             plays inside the engine, where no wrapper applies, so give it `env.unwrapped`.
     """
     with in_its_layout(env, policy) as shown:
-        return _played(shown, policy, episodes, seed, per_episode, progress)
+        return play_episodes(shown, policy, episodes, seed, per_episode, progress, keeps_games=True)
 
 
-def _played(
-    env: Any, policy: Any, episodes: int, seed: int | None, per_episode: bool, progress: bool | None
+def play_episodes(
+    env: Any,
+    policy: Any,
+    episodes: int = 1,
+    seed: int | None = None,
+    per_episode: bool = False,
+    progress: bool | None = None,
+    keeps_games: bool = False,
 ) -> Evaluation:
+    """`evaluate` in the layout of `env`. Keeping the games of large networks takes longer than
+    playing them, so a caller whose `env` serves for nothing else can do without."""
     batch, wrappers = unwrap(env)
     games, episodes = batch.games, whole("episodes", episodes, bits=32)
     if wrappers and not callable(policy):
@@ -103,7 +111,7 @@ def _played(
     rounds = {"count": count, "episodes": each_round, "keeps_each": keeps_each, "start": start}
     with (
         copied_wrappers(env) if wrappers else contextlib.nullcontext(batch) as stepped,
-        games.preserved(),
+        games.preserved() if keeps_games else contextlib.nullcontext(),
         bar(episodes * games.envs, "episodes", progress) as report,
     ):
         rounds |= {"policy": None if callable(policy) else policy, "report": report}

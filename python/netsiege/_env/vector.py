@@ -59,7 +59,7 @@ class VectorEnv(Stepping):
 
         Args:
             policy: The name of a built-in policy (such as `"idle"`, `"valid"`, `"clean"`,
-                `"contain"` or `"constant:N"`), a `Policy`, the path of a policy file, or a function
+                `"contain"` or `"pretrained"`), a `Policy`, the path of a policy file, or a function
                 `policy(observation, info)` that returns actions as `step` takes them. A function
                 gets this environment's own arrays, and `info["episode_start"]` tells it where an
                 episode begins. The actions of environments that have finished are ignored. A

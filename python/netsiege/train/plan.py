@@ -26,7 +26,7 @@ from .game import (
 from .settings import FOR_LONG_LISTS, FOR_TASKS, WINS_ALONE, Settings, as_text, read_stored
 
 #: The settings that a checkpoint's weights and opponents depend on.
-_FIXED = ("self_play", "architecture", "hidden")
+_FIXED = ("self_play", "architecture", "hidden", "width")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -147,7 +147,7 @@ def _check_same_run(saved: Checkpoint, settings: Settings, game: _core.Game) -> 
                 "the run started with, and --game-mode yt-default if its game mode was the default"
             )
         return
-    before, now = saved.run.settings, settings.stored()
+    before, now = Settings().stored() | saved.run.settings, settings.stored()
     changes = (
         f"--{name.replace('_', '-')} from {as_text(before[name])} to {as_text(now[name])}"
         for name in _FIXED

@@ -15,6 +15,7 @@ from torch.utils.tensorboard import summary
 from tqdm import tqdm
 
 import netsiege
+from netsiege._env.evaluate import play_episodes
 
 from .checkpoint import Progress
 from .ppo import TOTALS
@@ -108,7 +109,7 @@ def compared(env: netsiege.VectorEnv, policy: netsiege.Policy, seed: int) -> dic
     others = ["valid"] if env.side == "red" else [*suited, "idle", "camp", "contain"]
 
     def play(player: Any) -> dict[str, Any]:
-        result = env.evaluate(player, -(-_EPISODES // env.num_envs), seed)
+        result = play_episodes(env, player, -(-_EPISODES // env.num_envs), seed)
         return {key: result[key] for key in _COMPARED}
 
     return play(policy) | {"built_ins": {name: play(name) for name in ["random", *others]}}

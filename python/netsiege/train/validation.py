@@ -7,6 +7,7 @@ from typing import Any
 
 import netsiege
 from netsiege import _core
+from netsiege._env.evaluate import play_episodes
 
 from . import ranks
 from .report import say
@@ -41,7 +42,7 @@ class Validation:
 
     def measure(self, policy: netsiege.Policy, steps: int) -> dict[str, float]:
         """Returns the points of TensorBoard's curves."""
-        result = self.env.evaluate(policy, seed=SEED, progress=False)
+        result = play_episodes(self.env, policy, seed=SEED, progress=False)
         numbers = steps, result["blue_win_rate"], *result.win_rate_bounds, result["mean_return"]
         self._rows[steps], self.due = ",".join(map(str, numbers)), next_mark(steps)
         try:

@@ -29,7 +29,7 @@ pub struct Args {
     envs: usize,
     #[command(flatten)]
     length: Length,
-    /// random, constant:N, valid, dcbo, or clean, guard or isolate with an optional :EPSILON; or a
+    /// pretrained, contain, camp, idle, random, constant:N, valid, dcbo, or clean, guard or isolate with an optional :EPSILON; or a
     /// policy file, with an optional :greedy. Repeat it to compare policies on the same seeds
     #[arg(long, default_value = "random")]
     policy: Vec<Agent>,
