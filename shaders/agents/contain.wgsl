@@ -72,14 +72,14 @@ fn against_intruder(node: u32, threatened: bool, confirmed: bool) -> Proposal {
     return Proposal(select(CLEANING, REDUCE_VULNERABILITY, hardening > cleaning), max(cleaning, hardening));
 }
 
-fn propose(node: u32) -> Proposal {
+// `around` is the node's `shown_neighbours`.
+fn propose(node: u32, around: vec3u) -> Proposal {
     if GUARDS_APPROACHES {
-        return against_intruder(node, shown_neighbours(node).y > 0u, is_confirmed(node));
+        return against_intruder(node, around.y > 0u, is_confirmed(node));
     }
     if is_shown(ISOLATED, node) {
         return Proposal(CLEANING, select(0u, 16u, is_shown(SEEN, node)));
     }
-    let around = shown_neighbours(node);
     if is_shown(SEEN, node) {
         return against_spreading(node, around);
     }
@@ -94,15 +94,46 @@ fn propose(node: u32) -> Proposal {
 
 // The key of a node's proposal, or 0 if that is off or has been chosen.
 fn unchosen_key(node: u32, salt: vec2u) -> u32 {
-    let proposal = propose(node);
+    let proposal = propose(node, shown_neighbours(node));
     let key = key_of(proposal.value, node, salt);
     return select(0u, key, is_on(proposal.kind) && key < last_choice);
 }
 
+// A ranked list is full of hubs, so its proposals are made once for all of a step's actions. The key of
+// each place's is kept, and after those keys their actions' numbers.
+fn propose_for_the_list(salt: vec2u) {
+    for (var first = 0u; first < FOCUS; first = next_place(first)) {
+        let place = first + first_place();
+        let node = select(NONE, focus_node(min(place, FOCUS)), place < FOCUS);
+        let around = walk_shown_neighbours(node, false);
+        var proposal = Proposal();
+        if node != NONE {
+            proposal = propose(node, around);
+        }
+        if place < FOCUS {
+            set_contender(place, select(0u, key_of(proposal.value, node, salt), is_on(proposal.kind)));
+            set_contender(FOCUS + place, encode_at(proposal.kind, place));
+        }
+    }
+}
+
+fn proposed_with(key: u32) -> u32 {
+    var number = NONE;
+    for (var place = first_place(); place < FOCUS; place = next_place(place)) {
+        number = select(number, contender(FOCUS + place), contender(place) == key);
+    }
+    return lowest_of_pass(number);
+}
+
 fn best_unchosen(salt: vec2u) -> u32 {
+    if IS_RANKED && last_choice == NONE {
+        propose_for_the_list(salt);
+    }
     var best = 0u;
     for (var place = first_place(); place < FOCUS; place = next_place(place)) {
-        if focus_node(place) != NONE {
+        if IS_RANKED {
+            best = max(best, select(0u, contender(place), contender(place) < last_choice));
+        } else if focus_node(place) != NONE {
             best = max(best, unchosen_key(focus_node(place), salt));
         }
     }
@@ -131,6 +162,9 @@ fn contain() -> u32 {
     if last_choice == scanning {
         return DECOY_ACTIONS;
     }
+    if IS_RANKED {
+        return proposed_with(last_choice);
+    }
     let node = node_of(last_choice, salt);
-    return encode(propose(node).kind, node);
+    return encode(propose(node, shown_neighbours(node)).kind, node);
 }

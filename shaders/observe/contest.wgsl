@@ -12,14 +12,6 @@ struct Contest {
     floor: u32,
 }
 
-fn contender(place: u32) -> u32 {
-    return contenders[own(place)];
-}
-
-fn set_contender(place: u32, key: u32) {
-    contenders[own(place)] = key;
-}
-
 // Goes on from the sorted keys that the lanes have put into the first places.
 fn contest_of(first_note: u32, room: u32, length: u32) -> Contest {
     sync();

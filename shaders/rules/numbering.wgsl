@@ -71,6 +71,11 @@ fn decode(number: u32) -> Action {
     return Action(kind, node, Edge());
 }
 
+fn encode_at(kind: u32, place: u32) -> u32 {
+    let earlier_kinds = NODE_KINDS_ON & (bit(kind) - 1u);
+    return PLAIN_ACTIONS + place * KINDS_A_NODE + countOneBits(earlier_kinds);
+}
+
 // The number of an action on a node that has one.
 fn encode(kind: u32, node: u32) -> u32 {
     var place = node;
@@ -81,8 +86,7 @@ fn encode(kind: u32, node: u32) -> u32 {
     } else if graph.node_ranks != NONE && node < graph.nodes {
         place = tables[graph.node_ranks + node];
     }
-    let earlier_kinds = NODE_KINDS_ON & (bit(kind) - 1u);
-    return PLAIN_ACTIONS + place * KINDS_A_NODE + countOneBits(earlier_kinds);
+    return encode_at(kind, place);
 }
 
 // Whether an action would do something, as far as blue is shown.

@@ -22,6 +22,15 @@ fn node_of(key: u32, salt: vec2u) -> u32 {
     return ((mixed ^ (mixed >> 11u)) * 0x1d69e2a5u - salt.x) % PLACES;
 }
 
+// A game with a ranked list has room for twice as many keys as the list has places, and more.
+fn contender(place: u32) -> u32 {
+    return contenders[own(place)];
+}
+
+fn set_contender(place: u32, key: u32) {
+    contenders[own(place)] = key;
+}
+
 // A node's degree before any isolation, and the sum of its neighbours' degrees. Only games with the
 // `ranked` layout have this table.
 fn standing(node: u32) -> vec2u {
