@@ -98,6 +98,21 @@ fn float_of_units(units: u32) -> u32 {
     return bitcast<u32>(f32(units) * 0.0001f);
 }
 
+// `fraction(part, whole)` as a float, in a quarter of the code. Each guess is a little low on every
+// device, and the remainders make the result exact.
 fn float_of_share(part: u32, whole: u32) -> u32 {
-    return bitcast<u32>(f32(fraction(part, max(whole, 1u))) * 0x1p-24f);
+    let shift = select(0u, 8u, whole >= u32(ONE));
+    let divisor = max(whole >> shift, 1u);
+    let inverse = 0x0.fffffp0f / f32(divisor);
+    let guess = u32(f32(part >> shift) * inverse * 0x1p24f);
+    let rest = ((part >> shift) << 24u) - guess * divisor;
+    let more = u32(f32(rest) * inverse);
+    return bitcast<u32>(f32(guess + more + u32(rest - more * divisor >= divisor)) * 0x1p-24f);
+}
+
+fn floats_of_shares(parts: vec4u, wholes: vec4u) -> vec4u {
+    return vec4u(
+        float_of_share(parts.x, wholes.x), float_of_share(parts.y, wholes.y),
+        float_of_share(parts.z, wholes.z), float_of_share(parts.w, wholes.w),
+    );
 }

@@ -61,7 +61,7 @@ fn ones(node: u32, words: vec4u) -> vec4u {
 
 // A count as a share of 32, which tells one node from none on any network.
 fn float_of_few(count: u32) -> u32 {
-    return float_of_share(min(count, 32u), 32u);
+    return bitcast<u32>(f32(min(count, 32u)) * 0x1p-5f);
 }
 
 // A number of neighbours as a float that approaches 1.

@@ -1,10 +1,5 @@
 // A summary of a defender's zone, then the features of the nodes of its ranked list.
 
-// A count against blue's actions in a step. It is a half at `half_at` nodes for each action.
-fn float_per_action(count: u32, half_at: u32) -> u32 {
-    return float_of_share(count, count + half_at * select(DEFENDERS, 1u, ZONED));
-}
-
 fn observe_ranked_summary() {
     // The nodes that are seen, seen and isolated, and attacked.
     var signs = vec3u();
@@ -23,20 +18,25 @@ fn observe_ranked_summary() {
     signs = team_sum(signs);
     sizes = team_sum(sizes);
     marks = team_sum(marks);
+    let losing = min(tables[graph.losing_counts], graph.nodes);
+    let since_scan = env.t - last_scan();
+    let spreading = signs.x - signs.y;
+    // A count `n` against blue's actions in a step is `n / (n + k actions)`.
+    let actions = select(DEFENDERS, 1u, ZONED);
+    // Twelve shares, of which three lanes work out four each.
+    for (var quad = lane; quad < 3u; quad += TEAM) {
+        var parts = vec4u(env.t, since_scan, min(signs.x, losing), signs.x);
+        var wholes = vec4u(numbers.max_steps, since_scan + 4u, losing, sizes.x);
+        if quad == 1u {
+            parts = vec4u(spreading, signs.y, signs.z, sizes.z);
+            wholes = parts + vec4u(4u, 4u, 4u, 8u) * actions;
+        } else if quad == 2u {
+            parts = vec4u(sizes.y, marks.xy, spreading);
+            wholes = vec4u(sizes.x, marks.xy + vec2u(4u), spreading + 32u * actions);
+        }
+        emit(quad, floats_of_shares(parts, wholes));
+    }
     if is_leader() {
-        let losing = min(tables[graph.losing_counts], graph.nodes);
-        emit(0u, vec4u(
-            float_of_share(env.t, numbers.max_steps), float_of_degree(env.t - last_scan()),
-            float_of_share(min(signs.x, losing), losing), float_of_share(signs.x, sizes.x),
-        ));
-        emit(1u, vec4u(
-            float_per_action(signs.x - signs.y, 4u), float_per_action(signs.y, 4u),
-            float_per_action(signs.z, 4u), float_per_action(sizes.z, 8u),
-        ));
-        emit(2u, vec4u(
-            float_of_share(sizes.y, sizes.x), float_of_degree(marks.x),
-            float_of_degree(marks.y), float_per_action(signs.x - signs.y, 32u),
-        ));
         emit(3u, vec4u(float_of_share(marks.z, SLOTS), scalars()));
     }
 }

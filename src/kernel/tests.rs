@@ -186,7 +186,9 @@ fn the_twin_has_each_rules_functions_in_the_same_order() {
     // These do in WGSL what Rust has operators for.
     const BUILT_INTO_RUST: [&str; 3] = ["is_kind", "less", "when"];
     // These only share out another function's work between lanes, and the twin has none.
-    const FOR_LANES: [&str; 4] = [
+    const FOR_LANES: [&str; 6] = [
+        "propose_for_the_list",
+        "proposed_with",
         "attack_the_queued",
         "spread_through_the_queue",
         "walk_shown_neighbours",
