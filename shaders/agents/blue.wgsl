@@ -1,6 +1,7 @@
 // Where a defender's action comes from: the caller, or a built-in policy.
 
 const VALID_TRIES = 256u;
+const HAS_VALID = HAS_DEFENDERS || IS_RANKED;
 
 // The DCBO agent needs an action for every node, and has timers for one defender.
 const HAS_DCBO = HAS_DEFENDERS && ISOLATION && DEFENDERS == 1u && FOCUS == 0u;
@@ -48,12 +49,12 @@ fn choose_action() -> u32 {
     if HAS_DCBO && launch.policy == POLICY_DCBO {
         return choose_for_dcbo(succeeds(rolls.z, launch.epsilon));
     }
-    if HAS_DEFENDERS && launch.policy >= POLICY_VALID {
+    if HAS_VALID && launch.policy >= POLICY_VALID {
         var number = NONE;
         if actor == 0u || ZONED {
             last_choice = NONE;
         }
-        if launch.policy != POLICY_VALID && !succeeds(rolls.z, launch.epsilon) {
+        if HAS_DEFENDERS && launch.policy != POLICY_VALID && !succeeds(rolls.z, launch.epsilon) {
             number = play_the_script();
         }
         if number == NONE {
@@ -75,7 +76,7 @@ fn choose_side_by_side() -> bool {
         act_as(defender);
         if launch.policy == POLICY_GIVEN {
             given_action(defender);
-        } else if HAS_DEFENDERS {
+        } else if HAS_VALID {
             set_action(defender, random_valid());
         }
     }

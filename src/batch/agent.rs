@@ -97,7 +97,7 @@ impl Builder {
         let policy = match agent {
             Agent::BuiltIn(policy) => {
                 let launch = policy.applied_to(Side::Blue, Launch::default());
-                self.tuning.defenders |= launch.needs_defenders();
+                self.tuning.expected_policy = self.tuning.expected_policy.max(launch.policy);
                 return self;
             }
             Agent::Neural(policy) => policy,

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::constants::shared_struct;
+use super::layout::Layout;
 use super::rules::Numbers;
 
 shared_struct! {
@@ -57,9 +58,10 @@ impl Launch {
         Self { job: job::CHOOSE, reports_actions: 1, skipped_stages: 1, more_steps: 0, ..self }
     }
 
-    /// Whether it needs the kernel that has the built-in defenders.
-    pub fn needs_defenders(&self) -> bool {
-        self.policy >= policy::VALID
+    /// Whether it needs the kernel that has the built-in defenders. Every kernel with a ranked list
+    /// can play valid actions, since the defenders would make that one half as long again.
+    pub fn needs_defenders(&self, layout: &Layout) -> bool {
+        self.policy >= policy::VALID + u32::from(layout.is_ranked)
     }
 
     /// A focus list numbers the next step's actions, so a game that has one must always observe.

@@ -52,8 +52,8 @@ pub(crate) struct Tuning {
     pub exportable: bool,
     /// For [`LentKernel`]s: about how many environments their callers will bring.
     pub lent_envs: Option<usize>,
-    /// Whether the first kernel should have the built-in defenders, since one is about to play.
-    pub defenders: bool,
+    /// The highest number of the built-in policies that are about to play. The first kernel has it.
+    pub expected_policy: u32,
 }
 
 pub(crate) struct Gpu<C: Context> {
@@ -127,7 +127,7 @@ impl<C: Context> Gpu<C> {
             stepper: Stepper::new(
                 store,
                 first,
-                tuning.defenders,
+                tuning.expected_policy,
                 trial.filter(|_| variant.plain || !is_tested),
             ),
         })

@@ -72,7 +72,7 @@ pub(super) struct Stepper<C: Context> {
     first: u32,
     /// It is compiled when first needed.
     pub compiled: Option<Compiled<C>>,
-    expects_defenders: bool,
+    expected_policy: u32,
     trial: Option<Trial<C>>,
     /// What the segments' uniform buffers hold.
     last_launch: Option<Launch>,
@@ -82,16 +82,11 @@ pub(super) struct Stepper<C: Context> {
 }
 
 impl<C: Context> Stepper<C> {
-    pub fn new(
-        store: Store<C>,
-        first: u32,
-        expects_defenders: bool,
-        trial: Option<Trial<C>>,
-    ) -> Self {
+    pub fn new(store: Store<C>, first: u32, expected_policy: u32, trial: Option<Trial<C>>) -> Self {
         Self {
             first,
             compiled: None,
-            expects_defenders,
+            expected_policy,
             trial,
             last_launch: None,
             opponent: None,
@@ -101,11 +96,13 @@ impl<C: Context> Stepper<C> {
 
     /// Compiles the launch's kernel, unless the one that is there will do.
     pub fn compile_for(&mut self, launch: Launch) -> Result<Prepared<C>> {
-        let defenders = launch.needs_defenders();
+        let layout = &self.store.scenario.layout;
+        let defenders = launch.needs_defenders(layout);
         if let Some(compiled) = self.compiled.as_ref().filter(|one| one.defenders || !defenders) {
             return Ok(Prepared { kernel: compiled.kernel.clone(), launch });
         }
-        let compiled = Compiled::new(&self.store, defenders || self.expects_defenders)?;
+        let expected = Launch { policy: launch.policy.max(self.expected_policy), ..launch };
+        let compiled = Compiled::new(&self.store, expected.needs_defenders(layout))?;
         self.trial.map_or(Ok(()), |trial| trial(&self.store, &compiled))?;
         Ok(Prepared { kernel: self.compiled.insert(compiled).kernel.clone(), launch })
     }

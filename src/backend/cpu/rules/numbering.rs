@@ -65,6 +65,10 @@ impl Game<'_> {
         }
     }
 
+    fn encode_at(&self, kind: ActionKind, place: u32) -> u32 {
+        self.layout.node_action(kind, place)
+    }
+
     pub fn encode(&self, kind: ActionKind, node: u32) -> u32 {
         let place = if self.layout.focus > 0 {
             self.focus_list().iter().position(|&listed| listed == node).unwrap_or(0) as u32
@@ -73,7 +77,7 @@ impl Game<'_> {
         } else {
             node
         };
-        self.layout.node_action(kind, place)
+        self.encode_at(kind, place)
     }
 
     pub fn is_valid(&self, number: u32) -> bool {
