@@ -26,6 +26,7 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.experimental.layout import Layout, with_layout_constraint
 
 import netsiege
 
@@ -85,6 +86,13 @@ def byte(flag: int, where: Array) -> Array:
     return where.astype(jnp.uint8) * flag
 
 
+def stored(array: Array) -> Array:
+    """Has XLA write the array out as it is indexed. Left alone, it transposes the large arrays back
+    and forth, and repeats whole sums inside the kernels that use them."""
+    pinned = with_layout_constraint(array, Layout(tuple(range(array.ndim))))
+    return jax.lax.optimization_barrier(pinned)
+
+
 def largest(keys: Array, count: int) -> Array:
     """The largest keys along the axis of nodes, in order, and then zeros."""
     keys = jnp.pad(keys, ((0, 0), (0, max(count - keys.shape[1], 0)), (0, 0)))
@@ -137,11 +145,19 @@ class Outbreak:
 
     def over_neighbours(self, values: Array, term: Callable) -> Array:
         """For each node, the sum of a term of its neighbours' values."""
-        graph, sums = np.arange(self.graphs)[:, None, None], []
+        rows, sums = stored(values).reshape(-1, values.shape[2]), []
+        first_rows = self.size * np.arange(self.graphs, dtype=np.int32)[:, None, None]
+
+        def terms(part: np.ndarray) -> Array:
+            found = rows.at[first_rows + part.clip(0)].get(mode="promise_in_bounds")
+            return jnp.where((part >= 0)[..., None], term(found), 0)
+
         for table in self.tables:
-            terms = term(values.at[graph, table.clip(0)].get(mode="promise_in_bounds"))
-            sums.append(jnp.where((table >= 0)[..., None], terms, 0).sum(2, dtype=terms.dtype))
-        return jnp.concatenate(sums, 1)
+            # Up to eight neighbours are added in one go, and only a hub's need a reduction.
+            parts = np.split(table, min(table.shape[2], 8), 2)
+            partial = stored(functools.reduce(jnp.add, map(terms, parts)))
+            sums.append(stored(partial.sum(2, dtype=partial.dtype)))
+        return stored(jnp.concatenate(sums, 1))
 
     def around(self, nodes: Array) -> Array:
         def counts(each: Array) -> Array:
@@ -164,8 +180,10 @@ class Outbreak:
             drawn = (hashed(~seed, last) % (last + 1)).astype(jnp.int32)
             is_taken = functools.reduce(jnp.logical_or, [drawn == each for each in entries], False)
             entries.append(jnp.where(is_taken, last, drawn))
-        is_entry = functools.reduce(jnp.logical_or, [self.index == each for each in entries])
-        nodes = jnp.where(ended, byte(ENTRY, is_entry), state.nodes)
+        is_entry = functools.reduce(
+            jnp.logical_or, [self.index == stored(each) for each in entries]
+        )
+        nodes = stored(jnp.where(ended, byte(ENTRY, is_entry), state.nodes))
         counters = zip(state[3:], (0, 0, 1), strict=True)
         return State(
             nodes, self.around(nodes), seed, *(jnp.where(ended, new, old) for old, new in counters)
@@ -199,6 +217,7 @@ class Outbreak:
         nodes = attacked(nodes, is_tried, uniform(bits) < chance * odds, bits)
 
         # One more node is attacked, by a zero day or else in two turns of three.
+        nodes = stored(nodes)
         spreaders = self.over_neighbours(
             nodes, lambda each: (each & (TAKEN | ISOLATED) == TAKEN).astype(jnp.uint16)
         )
@@ -210,7 +229,7 @@ class Outbreak:
         nodes = attacked(
             nodes, attacks & (self.index == victim), is_zero_day | (uniform(bits) < odds), bits
         )
-        return nodes, state.zero_days - is_zero_day + (state.step % 5 == 4)
+        return stored(nodes), state.zero_days - is_zero_day + (state.step % 5 == 4)
 
     def blues_turn(self, nodes: Array, view: View, actions: Array) -> tuple[Array, Array]:
         """Gives the nodes, and how many were cleaned. A scan's place in the order changes nothing."""
@@ -291,7 +310,7 @@ class Outbreak:
         is_seen, is_isolated = has(nodes, SEEN), has(nodes, ISOLATED)
         value = jnp.where(is_isolated, degree, self.threat(nodes, state.around, degree)[0])
         kind = jnp.where(is_isolated, RECONNECTABLE + is_seen, SPREADING * is_seen)
-        keys = kind << CLASS_SHIFT | self.key(value, self.index, seed)
+        keys = stored(kind << CLASS_SHIFT | self.key(value, self.index, seed))
         quotas = {
             SPREADING: -(-3 * places // 8),
             QUARANTINED: (3 * places + 8) // 16,
@@ -306,10 +325,10 @@ class Outbreak:
         return self.node_of(largest(jnp.concatenate(parts, 1), places), seed)
 
     def observe(self, state: State) -> View:
-        listed = self.ranked(state)
+        listed = stored(self.ranked(state))
         whole = state.nodes, state.around, self.degrees, self.reach
         nodes, around, degree, reach = (
-            jnp.take_along_axis(each, listed.clip(0), 1) for each in whole
+            stored(jnp.take_along_axis(each, listed.clip(0), 1)) for each in whole
         )
         connected, seen = around & 2047, around >> 11 & 2047
         vulnerability, present = self.vulnerability(state.seed, listed, nodes), listed >= 0
@@ -331,6 +350,7 @@ class Outbreak:
         flags = [has(state.nodes, each) for each in (SEEN, ATTACKED, ISOLATED)] + [is_threatened]
         counts = [each.sum(1, keepdims=True) for each in flags]
         mean = self.vulnerability(state.seed, self.index, state.nodes).mean(1, keepdims=True)
+        mean, *counts = map(stored, [mean, *counts])
         summary = [state.step / self.steps, (state.step - state.last_scan) / self.steps, mean]
         summary += [counts[0] / self.losing, *(each / self.size for each in counts)]
         summary += [each / (each + half) for each in counts for half in (8, 4 * self.actions)]
