@@ -247,7 +247,7 @@ fn simple_plans(
         if plans.len() == 2 {
             let trial_seed = lab.fresh_seed();
             let endings = lab.play(trial_seed, &plans, episodes)?;
-            let harm = Harm::at_risk(lab.scenario(), risk_of(&endings[0])).for_ranking();
+            let harm = Harm::among(lab.scenario(), &endings[0]).for_ranking();
             plans.remove(usize::from(harm.gain(&endings[0], &endings[1]).mean() <= 0.0));
         }
         let plan = plans.pop().unwrap_or_default();

@@ -8,7 +8,9 @@ use crate::scenario::trail::OUT_OF_REACH;
 const REACH: f64 = 1.96;
 /// Beyond these risks, losses are too rare or too sure to tell changes apart.
 const RARE: f64 = 0.05;
-const SURE: f64 = 0.9;
+pub(super) const SURE: f64 = 0.9;
+/// With so many losses among a figure's episodes, no risk is too rare.
+const ENOUGH_LOSSES: f64 = 200.0;
 
 /// The harm of an episode: 1 for a loss, and more for an early one; for a win, a little if it was close.
 #[derive(Clone, Copy)]
@@ -16,10 +18,15 @@ pub(super) struct Harm {
     /// The weights of how early a loss was, and of how close a win.
     early: f64,
     close: f64,
+    risk: f64,
     max_steps: f64,
     /// The count of compromised nodes that loses, if one does.
     losing_count: Option<f64>,
     has_fatal_nodes: bool,
+}
+
+pub(super) fn is_rare(risk: f64, episodes: usize) -> bool {
+    risk < RARE && risk * (episodes as f64) < ENOUGH_LOSSES
 }
 
 pub(super) fn risk_of(endings: &[Ending]) -> f64 {
@@ -27,14 +34,16 @@ pub(super) fn risk_of(endings: &[Ending]) -> f64 {
 }
 
 impl Harm {
-    /// The measure by which a change is said to help, at about this risk. It is the risk itself,
-    /// unless that is near 0 or 1.
-    pub fn at_risk(scenario: &Scenario, risk: f64) -> Self {
+    /// The measure by which a change is said to help, among episodes like these. It is the risk
+    /// itself, unless that is near 0 or 1.
+    pub fn among(scenario: &Scenario, endings: &[Ending]) -> Self {
+        let risk = risk_of(endings);
         let (score, tables) = (&scenario.rules.score, &scenario.tables);
         let losing_count = tables.words[tables.graphs[0].losing_counts as usize];
         Self {
             early: if risk > SURE { 1.0 } else { 0.0 },
-            close: if risk < RARE { 0.5 } else { 0.0 },
+            close: if is_rare(risk, endings.len()) { 0.5 } else { 0.0 },
+            risk,
             max_steps: scenario.rules.numbers.max_steps.into(),
             losing_count: score.lose_by_count.then_some(losing_count.max(1).into()),
             has_fatal_nodes: score.lose_high_value || score.lose_goal,
@@ -42,8 +51,9 @@ impl Harm {
     }
 
     /// The measure by which changes are ranked, which always has a little of both further terms.
+    /// Close wins far outnumber the losses where the risk is low, and must not outweigh them.
     pub fn for_ranking(self) -> Self {
-        Self { early: self.early.max(0.2), close: self.close.max(0.2), ..self }
+        Self { early: self.early.max(0.2), close: self.close.max(self.risk.min(0.2)), ..self }
     }
 
     /// From 0 to 1. It is 0 where red had no way to win.

@@ -6,7 +6,7 @@
 
 use indexmap::IndexSet;
 
-use super::harm::{Gain, Harm, risk_of};
+use super::harm::{Gain, Harm};
 use super::lab::{Lab, Survey};
 use super::min_cut::Cutter;
 use super::options::Options;
@@ -25,6 +25,8 @@ const ROUND: usize = 2;
 const PROOF: usize = 2;
 /// From fewer episodes than these, an interval can't be trusted.
 const LEAST_FOR_BOUNDS: usize = 32;
+/// So many of the most blamed links are tried in pairs.
+const PAIRED: usize = 4;
 /// The routes whose ends get minimum cuts.
 const ROUTES: usize = 4;
 
@@ -144,8 +146,8 @@ impl Search<'_, '_, '_> {
             group.iter().map(|&fix| survey.traffic.blame(fix)).sum::<f64>() / group.len() as f64
         };
         groups.sort_by(|a, b| blame(b).total_cmp(&blame(a)));
-        groups.truncate(GROUPS - 6);
-        let blamed = self.most_blamed(survey, plan, true, if most > 1 { 4 } else { 0 });
+        groups.truncate(GROUPS - PAIRED * (PAIRED - 1) / 2);
+        let blamed = self.most_blamed(survey, plan, true, if most > 1 { PAIRED } else { 0 });
         for (at, &second) in blamed.iter().enumerate() {
             groups.extend(blamed[..at].iter().map(|&first| vec![first, second]));
         }
@@ -161,7 +163,7 @@ impl Search<'_, '_, '_> {
         survey: &Survey,
         price: impl Fn(&[Fix]) -> f64,
     ) -> Result<Option<Vec<Fix>>> {
-        let harm = Harm::at_risk(self.lab.scenario(), risk_of(&survey.endings));
+        let harm = Harm::among(self.lab.scenario(), &survey.endings);
         if survey.endings.iter().all(|ending| harm.of(ending) == 0.0) {
             return Ok(None);
         }
@@ -225,7 +227,7 @@ impl Search<'_, '_, '_> {
         }
         let (seed, each) = (self.lab.fresh_seed(), self.lab.episodes);
         let with_all = self.lab.play(seed, &[plan.clone()], each)?.remove(0);
-        let harm = Harm::at_risk(self.lab.scenario(), risk_of(&with_all));
+        let harm = Harm::among(self.lab.scenario(), &with_all);
         for at in (kept..plan.len()).rev() {
             let shorter = [&plan[..at], &plan[at + 1..]].concat();
             let without = self.lab.play(seed, std::slice::from_ref(&shorter), each)?;

@@ -3,6 +3,7 @@
 use indicatif::HumanCount;
 
 use super::findings::{Assessment, PlannedChange, Risk};
+use super::harm::{SURE, is_rare};
 use crate::scenario::Scenario;
 use crate::scenario::hooks::Role;
 
@@ -65,16 +66,13 @@ fn about_the_plan(found: &Assessment, room: usize) -> Vec<String> {
     let changes = counted(found.plan.len(), "change");
     let mut text =
         format!("After {whose} {changes}, that is {} ({}).", percent(after.risk), bounds(after));
-    if after.risk_high >= today.risk_low && !last.what_if {
-        text += &match today.risk {
-            0.9.. => {
-                format!(" The defence lasts {:.1} steps, and not {:.1}.", after.steps, today.steps)
-            }
-            ..0.05 => {
-                " Losses are rare, so the plan was chosen to keep the attacker further away.".into()
-            }
-            _ => String::new(),
-        };
+    let is_alike = after.risk_high >= today.risk_low;
+    if is_alike && today.risk > SURE {
+        let [after, today] = [after, today].map(|risk| risk.steps);
+        text +=
+            &format!(" The defence lasts {after:.1} steps on average, against {today:.1} today.");
+    } else if is_alike && is_rare(today.risk, found.episodes) && !last.what_if {
+        text += " Losses are rare, so the plan was chosen to keep the attacker further away.";
     }
     if found.plan.len() < room {
         text += " No further change helps by more than chance could explain.";
@@ -86,13 +84,8 @@ fn about_the_plan(found: &Assessment, room: usize) -> Vec<String> {
 fn about_the_cost(found: &Assessment) -> Option<String> {
     const NAMED: usize = 3;
     let mut names: Vec<_> = found.cut_off.iter().take(NAMED).cloned().collect();
-    names.extend(
-        found
-            .cut_off
-            .get(NAMED..)
-            .filter(|rest| !rest.is_empty())
-            .map(|rest| counted(rest.len(), "other host")),
-    );
+    let others = found.cut_off.len() - names.len();
+    names.extend((others > 0).then(|| counted(others, "other host")));
     let text = "off from the rest of the network, so check that you can do without those links";
     (!names.is_empty()).then(|| format!("The plan cuts {} {text}.", listed(&names, "and")))
 }
