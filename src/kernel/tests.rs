@@ -20,7 +20,6 @@ const NVIDIA: Driver = Driver {
     has_raw_access: true,
     has_64_bit_integers: true,
     workgroup_bytes: 48 << 10,
-    multiprocessor_bytes: 64 << 10,
 };
 const TEAMS: [u32; 6] = [1, 32, 64, 64, 1, 32];
 

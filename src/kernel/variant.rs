@@ -47,9 +47,18 @@ pub(crate) struct Driver {
     pub has_raw_access: bool,
     pub has_64_bit_integers: bool,
     pub workgroup_bytes: u32,
-    /// The workgroup memory that all the workgroups of a multiprocessor share.
-    #[allow(dead_code)]
-    pub multiprocessor_bytes: u32,
+}
+
+impl Driver {
+    /// Every card that CUDA is used on.
+    pub const CUDA: Self = Self {
+        is_tuned_for: true,
+        is_software: false,
+        converging_lanes: 32,
+        has_raw_access: false,
+        has_64_bit_integers: true,
+        workgroup_bytes: 48 << 10,
+    };
 }
 
 /// Where each plane lies during a step: a bit each, numbered as in [`plane`].

@@ -33,10 +33,8 @@ CALL(cuDeviceGetUuid_v2, (char* uuid, int card), memset(uuid, card + 1, 16))
 CALL(cuDeviceGetAttribute, (int* value, int which),
     switch (which) {
         case 5: *value = 0x7fffffff; break; // workgroups
-        case 8: *value = 48 << 10; break; // shared memory of a workgroup
         case 75: *value = 9; break; // compute capability
         case 76: *value = 0; break;
-        case 81: *value = 228 << 10; break; // shared memory of a multiprocessor
         default: return INVALID_VALUE;
     })
 CALL(cuDevicePrimaryCtxRetain, (size_t* context), *context = 1)

@@ -33,16 +33,6 @@ impl Adapter {
             target.ok_or(format!("{name} is too old for it with NVRTC {major}.{minor}"))?;
         let version =
             format!("CUDA {}.{} with NVRTC {major}.{minor}", cuda / 1000, cuda % 1000 / 10);
-        let driver = Driver {
-            is_tuned_for: true,
-            is_software: false,
-            converging_lanes: 32,
-            has_raw_access: false,
-            has_64_bit_integers: true,
-            workgroup_bytes: card.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?,
-            multiprocessor_bytes: card
-                .attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)?,
-        };
         let about = About {
             is_tested: trust::is_listed(&name, &version),
             name,
@@ -51,7 +41,7 @@ impl Adapter {
             version,
             ids: None,
             pci_address,
-            driver,
+            driver: Driver::CUDA,
             buffer_bytes: 1 << 40,
             // The shaders' indices have 32 bits.
             binding_bytes: 1 << 32,

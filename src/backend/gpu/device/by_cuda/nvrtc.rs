@@ -195,15 +195,6 @@ mod tests {
         let Some(nvrtc) = found() else { return };
         let observations =
             ["packed", "yt", "nodes", "focus:8", "bits", "ranked:8"].into_iter().cycle();
-        let driver = Driver {
-            is_tuned_for: true,
-            is_software: false,
-            converging_lanes: 32,
-            has_raw_access: false,
-            has_64_bit_integers: true,
-            workgroup_bytes: 48 << 10,
-            multiprocessor_bytes: 228 << 10,
-        };
         for (index, (team, observation)) in
             [1, 4, 8, 16, 32, 64, 128, 256].into_iter().zip(observations).enumerate()
         {
@@ -211,7 +202,8 @@ mod tests {
             let game = Batch::builder().network(network).observation(observation.parse().unwrap());
             let variant =
                 Variant { team, in_place: index % 2 == 1, portable: team == 32, plain: false };
-            let kernel = Kernel::new(&game.lower().unwrap().scenario, variant, driver, team == 8);
+            let kernel =
+                Kernel::new(&game.lower().unwrap().scenario, variant, Driver::CUDA, team == 8);
             let code = translate(&kernel.source, &[], Some(variant)).unwrap().code;
             // One card is newer than any compiler.
             let target = nvrtc.target(if team == 4 { 9999 } else { 80 }).unwrap();

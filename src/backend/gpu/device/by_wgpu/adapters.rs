@@ -53,7 +53,6 @@ pub(crate) fn about(adapter: &wgpu::Adapter) -> About {
         has_raw_access: vulkan::has_raw_access(adapter),
         has_64_bit_integers: adapter.features().contains(wgpu::Features::SHADER_INT64),
         workgroup_bytes: limits.max_compute_workgroup_storage_size,
-        multiprocessor_bytes: 64 << 10,
     };
     About {
         api: Api::Wgpu,
