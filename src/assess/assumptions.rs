@@ -26,12 +26,7 @@ fn about_red(batch: &Batch) -> String {
         }
         _ => "An attack is likelier to succeed on a vulnerable host",
     };
-    let own = batch
-        .spec()
-        .own_rules
-        .as_ref()
-        .map_or("", |_| " Rules of your own may change any of that.");
-    format!("The attacker {way}. {odds}.{own}")
+    format!("The attacker {way}. {odds}.")
 }
 
 fn about_blue(batch: &Batch, agent: &Agent) -> String {

@@ -125,7 +125,8 @@ pub(super) fn in_words(found: &Assessment, scenario: &Scenario, room: usize) -> 
         counted(scenario.rules.numbers.max_steps as usize, "step"),
     );
     let route = found.routes.first().map(|route| {
-        let (way, share) = (route.nodes.join(" → "), percent(route.share));
+        let direct = if route.nodes.len() == 1 { "straight from outside to " } else { "" };
+        let (way, share) = (direct.to_owned() + &route.nodes.join(" → "), percent(route.share));
         format!("Its commonest way to a high-value host is {way}, with {share} of the losses.")
     });
     let about_today = about_the_hosts(found).into_iter().chain(route);

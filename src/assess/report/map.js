@@ -10,6 +10,8 @@ const view = { zoom: 1, x: 0.5, y: 0.5, chosen: null };
 const MOST_ZOOM = 400;
 // With more hosts than this in view, only those that matter most are named.
 const MOST_LABELS = 60;
+// So many of the links that red uses most stand out.
+const MOST_STRESSED = 60;
 const SHADES = 32;
 
 const worst = hosts.reduce((most, host) => Math.max(most, host.falls, host.after), 1e-9);
@@ -44,14 +46,16 @@ function join(a, b) {
   pen.lineTo(b.left, b.top);
 }
 
-function drawLinks(isAfter) {
+function drawLinks(radius, isAfter) {
   pen.globalAlpha = Math.min(0.5, (6 * view.zoom) / Math.sqrt(report.links.length));
   const quiet = colour("quiet");
   for (const [a, b] of report.links) stroke(quiet, 1, () => join(hosts[a], hosts[b]));
   const often = colour("often");
-  for (const [a, b, crossed] of isAfter ? [] : report.links.slice(0, 300)) {
+  for (const [a, b, crossed] of isAfter ? [] : report.links.slice(0, MOST_STRESSED)) {
     pen.globalAlpha = 0.75 * (crossed / busiest) ** 1.5;
-    stroke(often, 1 + (3 * crossed) / busiest, () => join(hosts[a], hosts[b]));
+    stroke(often, 1 + (Math.min(3, radius / 2) * crossed) / busiest, () =>
+      join(hosts[a], hosts[b]),
+    );
   }
   pen.globalAlpha = 1;
 }
@@ -163,11 +167,14 @@ function draw() {
   );
   const radius = Math.max(1.2, Math.min(9, Math.min(across, down) / 8 / Math.sqrt(hosts.length)));
   const [fills, taken] = [shades(), []];
-  drawLinks(isAfter);
-  const shade = (host) => fills[Math.ceil((SHADES * (isAfter ? host.after : host.falls)) / worst)];
+  drawLinks(radius, isAfter);
+  const heat = (host) => (isAfter ? host.after : host.falls) / worst;
   const drawHosts = (some) => {
     Object.assign(pen, { strokeStyle: colour("ink"), lineWidth: 4 });
-    for (const host of some) drawHost(host, radius, shade(host));
+    // On a large network, only size lets the few hosts that often fall be seen.
+    for (const host of some) {
+      drawHost(host, Math.max(radius, 4 * heat(host)), fills[Math.ceil(SHADES * heat(host))]);
+    }
   };
   drawHosts(inView);
   drawPlan(radius, taken);
