@@ -75,7 +75,7 @@ fn most_turns() -> u32 {
 
 fn report_runaway(fault: u32) {
     if !has_run_away && is_covered(env_index) {
-        atomicOr(&status.negative_action, fault);
+        atomicOr(&status.faults, fault);
     }
     has_run_away = true;
 }
@@ -84,7 +84,7 @@ fn report_runaway(fault: u32) {
 // So this comes between a pass that calls hooks and any such call.
 fn agree_on_runaways() {
     if HAS_LOOPS {
-        let elsewhere = is_leader() && atomicLoad(&status.negative_action) > 1u;
+        let elsewhere = is_leader() && atomicLoad(&status.faults) > 1u;
         has_run_away = team_max(u32(has_run_away || elsewhere)) != 0u;
     }
 }

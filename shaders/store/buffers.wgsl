@@ -4,7 +4,7 @@
 struct Status {
     cut_short: atomic<u32>,
     stray_index: atomic<u32>,
-    negative_action: atomic<u32>,
+    faults: atomic<u32>,
     finished: atomic<u32>,
     // For each kind of action, so many counters that few environments add to the same one at once.
     // Red's traffic follows them.

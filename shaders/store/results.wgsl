@@ -28,7 +28,7 @@ fn action_at(seat: u32) -> u32 {
 fn given_action(seat: u32) -> u32 {
     let number = action_at(seat);
     if number >= 0x80000000u {
-        atomicOr(&status.negative_action, 1u);
+        atomicOr(&status.faults, 1u);
     }
     return number;
 }

@@ -95,7 +95,7 @@ impl Split {
 
 fn joined(statuses: Vec<Status>) -> Status {
     statuses.into_iter().fold(Status::default(), |all, status| Status {
-        negative_action: all.negative_action | status.negative_action,
+        faults: all.faults | status.faults,
         finished: all.finished + status.finished,
         ..all
     })

@@ -180,7 +180,8 @@ impl Batch {
             None => return idle("this network has no such node"),
         };
         let is_held = self.state_of(&[env])?.compromised[[0, node as usize]];
-        if if is_held { own_verb.is_none() } else { !is_candidate } {
+        let is_open = if is_held { own_verb.is_some() } else { is_candidate };
+        if !is_open {
             return idle(&format!("red can't attack {name} now"));
         }
         match self.objection(env, (Role::RedMay, kind), 0, node)? {

@@ -301,9 +301,9 @@ impl Batch {
 
     /// Refuses to go on after a fault that a launch has reported.
     pub(crate) fn check(&self, status: Status) -> Result<()> {
-        self.game.scenario.rules.own.check_faults(status.negative_action)?;
+        self.game.scenario.rules.own.check_faults(status.faults)?;
         let cause = "a negative action was given on the device, and played as do_nothing";
-        if status.negative_action == 0 { Ok(()) } else { Err(Error::input("actions", cause)) }
+        if status.faults == 0 { Ok(()) } else { Err(Error::input("actions", cause)) }
     }
 
     /// Waits until the device has done all that was asked of it.

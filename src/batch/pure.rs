@@ -81,7 +81,7 @@ impl PureGame {
         let reports =
             all.run_on_threads(&self.scenario, &self.launches[usize::from(resets)], 1, &[]);
         let own_rules = &self.scenario.rules.own;
-        reports.iter().try_for_each(|(status, _)| own_rules.check_faults(status.negative_action))
+        reports.iter().try_for_each(|(status, _)| own_rules.check_faults(status.faults))
     }
 
     /// Does all the waiting and allocating that [`Self::play_on_cuda`] needs for so many environments.

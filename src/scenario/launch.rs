@@ -134,7 +134,7 @@ pub(crate) struct Status {
     pub stray_index: u32,
     /// Bit 0 is set when a given action had its sign bit set. Each other bit is for a hook of the
     /// user's own rules, and is set when that has run away.
-    pub negative_action: u32,
+    pub faults: u32,
     /// The environments that have reached the episode limit.
     pub finished: u32,
 }

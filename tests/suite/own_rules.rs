@@ -78,6 +78,7 @@ fn a_file_past_a_limit_is_refused_and_one_within_them_plays() {
     let constants = chain(&|at| format!("const c{at} = array(c{0}, c{0});", at - 1), 40);
     let deep_calls =
         chain(&|at| format!("fn f{at}(n: u32) -> u32 {{ return f{}(n); }}", at - 1), 1400);
+    let structs = chain(&|at| format!("struct S{at} {{ a: S{} }}", at - 1), 2000);
     let last = "fn f0(n: u32) -> u32 { return n * n; }";
     let cases = [
         (" ".repeat(70_000), "64.00 KiB"),
@@ -94,6 +95,8 @@ fn a_file_past_a_limit_is_refused_and_one_within_them_plays() {
         ),
         (loses("return array<u32, 400000000>()[7] > 0;".into()), "an array's length"),
         (loses("var a: array<array<u32, 200>, 200>; return a[n][n] > 0;".into()), "at most 256"),
+        (format!("struct S0 {{ a: u32 }} {structs}"), "8 levels"),
+        ("const a ".repeat(8000), "expected"),
         (format!("const c0 = 1u; {constants}"), "too large"),
         (format!("{last} {calls} {}", loses("return f39(n) > 0;".into())), "4096 operations"),
         (format!("{last} {deep_calls} {}", loses("return f1399(n) > 0;".into())), "128 deep"),
@@ -258,6 +261,21 @@ fn a_new_action_has_a_mask_words_a_count_and_a_term() {
     );
     batch.play(Policy::Constant(number + 3), 2).unwrap();
     assert_eq!(batch.action_counts().unwrap().blue["patch"], 2);
+}
+
+#[test]
+fn reds_list_keeps_places_for_the_nodes_that_it_can_escalate() {
+    let rules = OwnRules::load(fixture("../examples/rules/privilege.wgsl")).unwrap();
+    let game = on_cpu("ring:nodes=30", "own.escalation=1000000").entry([0]).own_rules(rules);
+    let game = game.blue("idle".parse().unwrap()).red_observation("focus:4".parse().unwrap());
+    let mut batch = game.build().unwrap();
+    let compromised = Some(Array2::from_shape_fn((1, 30), |(_, node)| node == 9));
+    batch.set_state(&[0], &StateChanges { compromised, ..Default::default() }).unwrap();
+    let number = batch.red_action(batch.red_action_kind("escalate").unwrap(), 3).unwrap();
+    let words = [number - 2, number].map(|number| batch.describe_action(0, number).unwrap());
+    assert_eq!(words, ["do nothing (red can't attack node 9 now)", "escalate on node 9"]);
+    batch.step(&[number]).unwrap();
+    assert_eq!(batch.state().unwrap().own["root"][[0, 9]], 1);
 }
 
 #[test]

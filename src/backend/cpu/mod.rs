@@ -130,7 +130,7 @@ impl Backend for Cpu {
             Task { first: self.first, actions: &mut self.actions, buffers, traffic: &self.traffic };
         for (status, counts) in all.run_on_threads(&self.scenario, &launch, times, &self.shares) {
             self.counts.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
-            self.status.negative_action |= status.negative_action;
+            self.status.faults |= status.faults;
             self.status.finished += status.finished;
         }
         Ok(())
@@ -138,7 +138,7 @@ impl Backend for Cpu {
 
     fn wait(&mut self) -> Result<Status> {
         let status = self.status;
-        self.status.negative_action = 0;
+        self.status.faults = 0;
         Ok(status)
     }
 

@@ -89,7 +89,7 @@ impl Task<'_> {
             (0..times).for_each(|_| game.step(&mut ports));
             if game.faults.get() != 0 {
                 faults.store(game.faults.get(), Relaxed);
-                status.negative_action |= game.faults.get();
+                status.faults |= game.faults.get();
             }
         }
         (status, counts)

@@ -112,8 +112,8 @@ impl<C: Context> Reader<C> {
                 .watch()
                 .fail("the kernel indexed an array past its end, which is a bug in netsiege"));
         }
-        if status.negative_action != 0 {
-            let flag = store.status.after(std::mem::offset_of!(Status, negative_action) as u64);
+        if status.faults != 0 {
+            let flag = store.status.after(std::mem::offset_of!(Status, faults) as u64);
             store.context.write(&flag, &[0; 4])?;
         }
 

@@ -106,7 +106,10 @@ impl<'a> Sizes<'a> {
                 &tokens[start..]
             {
                 let end = if *word == "struct" { "}" } else { ";" };
-                let text = rest.split(|token| token.0 == end).next().unwrap_or_default();
+                let text = rest
+                    .split(|token| [end, "const", "alias", "struct"].contains(&token.0))
+                    .next()
+                    .unwrap_or_default();
                 declared.entry(name.0).or_default().push(text);
             }
         }

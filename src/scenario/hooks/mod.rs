@@ -28,6 +28,8 @@ const MOST_DEPTH: usize = 128;
 /// In one value, and in one hook's program.
 const MOST_WORDS: usize = 256;
 const MOST_OPERATIONS: usize = 4096;
+/// Of structs and arrays within each other.
+const MOST_LEVELS: usize = 8;
 /// Each has a bit in a launch's status.
 const MOST_HOOKS: usize = 31;
 /// Of each side's new actions, of terms and of features.

@@ -6,7 +6,7 @@ use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{AddressSpace, ArraySize, Expression, Literal, Module, Scalar, Span, TypeInner};
 
 use super::bounds::Token;
-use super::{MOST_FIELDS, MOST_SETTINGS, MOST_WORDS};
+use super::{MOST_FIELDS, MOST_LEVELS, MOST_SETTINGS, MOST_WORDS};
 
 /// The bytes before the user's text. They hold the engine's declarations, and then spaces.
 const PRELUDE: usize = 1024;
@@ -115,6 +115,17 @@ pub(super) fn words_of(module: &Module, kind: &TypeInner) -> usize {
     }
 }
 
+fn levels_of(module: &Module, kind: &TypeInner) -> usize {
+    let of = |inner: naga::Handle<naga::Type>| 1 + levels_of(module, &module.types[inner].inner);
+    match kind {
+        TypeInner::Array { base, .. } => of(*base),
+        TypeInner::Struct { members, .. } => {
+            members.iter().map(|one| of(one.ty)).max().unwrap_or(1)
+        }
+        _ => 0,
+    }
+}
+
 /// Why rules can't have a type, whose parts they can have.
 fn objection(module: &Module, kind: &TypeInner) -> Option<String> {
     let what = match *kind {
@@ -122,8 +133,11 @@ fn objection(module: &Module, kind: &TypeInner) -> Option<String> {
         | TypeInner::Scalar(Scalar::ABSTRACT_INT)
         | TypeInner::Pointer { space: AddressSpace::Function, .. } => return None,
         TypeInner::Struct { .. } | TypeInner::Array { size: ArraySize::Constant(_), .. } => {
-            let cause = format!("a value has at most {MOST_WORDS} integers and booleans");
-            return (words_of(module, kind) > MOST_WORDS).then_some(cause);
+            let is_over =
+                words_of(module, kind) > MOST_WORDS || levels_of(module, kind) > MOST_LEVELS;
+            return is_over.then(|| format!(
+                "a value has at most {MOST_WORDS} integers and booleans, in up to {MOST_LEVELS} levels of structs and arrays"
+            ));
         }
         TypeInner::Scalar(Scalar::U64 | Scalar::I64) => "64-bit integers",
         TypeInner::Scalar(_) => "floats, which devices round differently",

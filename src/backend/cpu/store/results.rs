@@ -34,7 +34,7 @@ impl Ports<'_> {
     }
 
     pub fn given_action(&mut self, seat: u32) -> u32 {
-        self.status.negative_action |= self.actions[seat as usize] >> 31;
+        self.status.faults |= self.actions[seat as usize] >> 31;
         self.actions[seat as usize]
     }
 }
