@@ -7,6 +7,8 @@ const BLUE_STAGE = 3u;
 const RESET_STAGE = 2u;
 const OBSERVE_STAGE = 1u;
 
+const NOT_A_NUMBER = 0x7fc00000u;
+
 fn runs(stage: u32) -> bool {
     return launch.skipped_stages < stage;
 }
@@ -20,6 +22,11 @@ fn report_outcome(earned: vec2u) {
     var outcome = vec4u(as_reported(widen3(earned)), 0u, 0u, 0u);
     if env.ending != 0u {
         outcome = vec4u(outcome.x, ending_flags(true), as_reported(env.episode_return), env.t);
+    }
+    // A caller that never reads the status must still notice.
+    agree_on_runaways();
+    if has_run_away() {
+        outcome.x = NOT_A_NUMBER;
     }
     report(0u, outcome);
 }
@@ -80,6 +87,7 @@ fn advance() -> bool {
         swap_word(launch.constant_action);
         return false;
     }
+    renew_turns();
     var restarts = launch.job == JOB_RESET;
     if (launch.job == JOB_STEP && env.ending == 0u) || launch.job == JOB_CHOOSE {
         if HAS_DCBO && launch.policy == POLICY_DCBO {

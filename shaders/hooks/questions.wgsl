@@ -1,4 +1,4 @@
-// What a hook can ask, of any number that it likes, and what keeps its loops from running for ever.
+// What a hook can ask, of any number that it likes.
 
 const MILLIONTHS = 1000000u;
 
@@ -64,27 +64,4 @@ fn ask_neighbour_from(node: u32, least: u32) -> u32 {
 
 fn ask_roll(node: u32, count: u32) -> u32 {
     return below(draw(FOR_HOOK, node, count).x, MILLIONTHS);
-}
-
-// Once any call has run away the run is over, so later calls get no turns, and it ends quickly.
-var<private> has_run_away: bool;
-
-fn most_turns() -> u32 {
-    return select(MOST_TURNS, 0u, has_run_away);
-}
-
-fn report_runaway(fault: u32) {
-    if !has_run_away && is_covered(env_index) {
-        atomicOr(&status.faults, fault);
-    }
-    has_run_away = true;
-}
-
-// A hook that all lanes call must give them one answer, or they would not meet at the next wait.
-// So this comes between a pass that calls hooks and any such call.
-fn agree_on_runaways() {
-    if HAS_LOOPS {
-        let elsewhere = is_leader() && atomicLoad(&status.faults) > 1u;
-        has_run_away = team_max(u32(has_run_away || elsewhere)) != 0u;
-    }
 }

@@ -91,8 +91,8 @@ fn function(scenario: &Scenario, Hook { role, fault, program, .. }: &Hook) -> St
         text += &format!("let v{value} = {};\n", input(scenario, read));
     }
     text += &statements(*role, &program.steps);
-    if let Some(ran_away) = program.ran_away {
-        text += &format!("if v{ran_away} != 0u {{ report_runaway({fault}u); }}\n");
+    if let Some(turns) = program.turns {
+        text += &format!("count_turns(v{turns}, {fault}u);\n");
     }
     text += "var after = me;\n";
     for (index, value) in program.outputs.iter().enumerate() {

@@ -33,7 +33,7 @@ pub(super) fn files(variant: Variant, observation: Observation) -> Vec<File> {
         files!("store/vulnerabilities" "store/backlog" "store/distances" "store/furthest"),
         files!("store/groups" "store/pick" "store/ranking" "store/tallies" "store/changes"),
         files!("store/history" "store/episode" "store/record" "store/results" "store/trail"),
-        files!("hooks/facts" "hooks/questions" "hooks/none" "hooks/calls" "hooks/sweep"),
+        files!("hooks/facts" "hooks/questions" "hooks/turns" "hooks/none" "hooks/calls" "hooks/sweep"),
         files!("rules/attack" "rules/spread" "rules/red" "rules/sight" "rules/blue"),
         files!("rules/numbering" "rules/red_numbering" "rules/wave" "rules/alarms"),
         files!("rules/reward" "rules/own_reward" "rules/reset"),

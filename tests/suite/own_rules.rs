@@ -96,7 +96,7 @@ fn a_file_past_a_limit_is_refused_and_one_within_them_plays() {
         (loses("return array<u32, 400000000>()[7] > 0;".into()), "an array's length"),
         (loses("var a: array<array<u32, 200>, 200>; return a[n][n] > 0;".into()), "at most 256"),
         (format!("struct S0 {{ a: u32 }} {structs}"), "8 levels"),
-        ("const a ".repeat(8000), "expected"),
+        ("const a ".repeat(8000), "too large"),
         (format!("const c0 = 1u; {constants}"), "too large"),
         (format!("{last} {calls} {}", loses("return f39(n) > 0;".into())), "4096 operations"),
         (format!("{last} {deep_calls} {}", loses("return f1399(n) > 0;".into())), "128 deep"),
@@ -117,14 +117,14 @@ fn a_file_past_a_limit_is_refused_and_one_within_them_plays() {
 
 #[test]
 fn a_loop_that_runs_away_ends_the_run_on_every_device() {
-    let text = "override turns: u32 = 1048576;
+    let text = "fn turns(most: u32) -> u32 { var turn = 0u; while turn < most { turn++; } return turn; }
         fn blue_spin(n: u32, me: Node) -> Node {
-            var turn = 0u;
-            while turn < turns + n || n == 4 { turn++; }
-            return Node(false, false, false, turn % 1000);
-        }";
+            return Node(false, false, n == 2, turns(array(1048576u, 1048577u, 0u)[n]) % 1000);
+        }
+        fn term_long(n: u32, me: Node) -> i32 { return i32(turns(u32(node(2).isolated) * 280000)); }";
     for device in [Device::Cpu].into_iter().chain(shader_device()) {
-        let mut batch = on_a_ring(QUIET, text).device(device).build().unwrap();
+        let game = on_cpu("ring:nodes=32", QUIET).own_rules(rules(text)).reward([("long", 1.0)]);
+        let mut batch = game.device(device).build().unwrap();
         play(&mut batch, "spin", 0);
         let Ok(state) = batch.state() else {
             // Old releases of software Vulkan cut long loops short, and the batch says so.
@@ -132,10 +132,12 @@ fn a_loop_that_runs_away_ends_the_run_on_every_device() {
             continue;
         };
         assert_eq!(state.vulnerability[[0, 0]], 0.0576);
-        for node in [1, 4] {
+        // One call takes a turn too many. Then 32 calls take too many together.
+        for (node, hook) in [(1, "blue_spin"), (2, "term_long")] {
             play(&mut batch, "spin", node);
             let message = batch.wait().unwrap_err().to_string();
-            assert_eq!(message, "mine.wgsl: a call of `blue_spin` ran over 1048576 turns of loops");
+            assert!(message.starts_with(&format!("mine.wgsl: `{hook}` ran over")), "{message}");
+            assert!(batch.read().unwrap().rewards()[0].is_nan());
         }
     }
 }

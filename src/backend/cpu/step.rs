@@ -11,6 +11,8 @@ use crate::scenario::launch::{autoreset, job, policy};
 use crate::scenario::record::{LOST, WON};
 use crate::scenario::rules::Attacker;
 
+const NOT_A_NUMBER: u32 = 0x7fc0_0000;
+
 impl Game<'_> {
     fn as_reported(&self, amount: i128) -> u32 {
         let places = 24 + self.rules.weights.extra_places;
@@ -23,7 +25,9 @@ impl Game<'_> {
             0 => [0, 0, 0],
             _ => [self.ending_flags(true), self.as_reported(from_three(env.episode_return)), env.t],
         };
-        ports.report(0, [self.as_reported(earned.into()), flags, returned, length]);
+        let reward =
+            if self.faults.get() == 0 { self.as_reported(earned.into()) } else { NOT_A_NUMBER };
+        ports.report(0, [reward, flags, returned, length]);
     }
 
     fn play(&mut self, choices: Choices, ports: &mut Ports) {
@@ -74,6 +78,7 @@ impl Game<'_> {
             return self.swap_word(launch.constant_action, ports);
         }
         let restarts;
+        self.turns_taken.set(0);
         if launch.job == job::STEP && self.env.ending == 0 || launch.job == job::CHOOSE {
             if launch.policy == policy::DCBO {
                 self.end_timed_isolation();

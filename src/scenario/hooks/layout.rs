@@ -107,7 +107,7 @@ impl HookLayout {
             blue_hooked: kinds(Role::Blue),
             blue_guarded: kinds(Role::BlueMay),
             red_guarded: kinds(Role::RedMay),
-            has_loops: own.hooks().iter().any(|hook| hook.program.ran_away.is_some()),
+            has_loops: own.hooks().iter().any(|hook| hook.program.turns.is_some()),
             needs_sources: attacks.is_some_and(|program| program.reads(Input::Argument(1))),
             recalls_turn: attacks.is_some_and(|program| program.asks(of_the_turn))
                 || own.hook(Role::WhenTaken, 0).is_some(),

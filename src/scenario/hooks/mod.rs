@@ -43,6 +43,9 @@ shared_constants! {
     "";
     /// The turns of loops that one call of a hook may take.
     MOST_TURNS: u32 = 1 << 20;
+    /// All calls in one step of a game may take so many, and more for each node and edge.
+    TURNS_A_STEP: u32 = 1 << 23;
+    TURNS_A_NODE: u32 = 64;
     /// The sum of a hook's term is kept within this, either way.
     LARGEST_TERM: u32 = 1 << 24;
 }
@@ -196,7 +199,11 @@ impl OwnRules {
     /// Refuses to go on if a launch's `faults` name a hook.
     pub(crate) fn check_faults(&self, faults: u32) -> Result<()> {
         self.hooks().iter().find(|hook| faults & hook.fault != 0).map_or(Ok(()), |hook| {
-            let cause = format!("a call of `{}` ran over {MOST_TURNS} turns of loops", hook.name);
+            let cause = format!(
+                "`{}` ran over the limit on turns of loops: {MOST_TURNS} in a call, and in all calls \
+                 of a game's step {TURNS_A_STEP} and {TURNS_A_NODE} for each node and edge",
+                hook.name
+            );
             Err(Error::input(&self.label, cause))
         })
     }

@@ -131,8 +131,8 @@ pub(crate) struct Program {
     pub steps: Vec<Step>,
     /// The words of the result. A part of a node that it leaves as it was is `None`.
     pub outputs: Vec<Option<Value>>,
-    /// Whether the call took too many turns, if it has loops.
-    pub ran_away: Option<Value>,
+    /// The turns that the call took, if it has loops. One more than it may take ends them all.
+    pub turns: Option<Value>,
     pub values: usize,
 }
 

@@ -11,7 +11,7 @@ use super::{MOST_FIELDS, MOST_LEVELS, MOST_SETTINGS, MOST_WORDS};
 /// The bytes before the user's text. They hold the engine's declarations, and then spaces.
 const PRELUDE: usize = 1024;
 
-/// Only the signatures count. `lower.rs` gives each function its meaning.
+/// Only the signatures count. `lower/mod.rs` gives each function its meaning.
 const DECLARED: [&str; 11] = [
     "const NONE = 0xffffffffu;",
     "fn node(n: u32) -> Node { return Node(); }",

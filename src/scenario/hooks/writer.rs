@@ -143,9 +143,9 @@ impl Writer {
         }
     }
 
-    pub fn finish(self, outputs: Vec<Option<Value>>, ran_away: Option<Value>) -> Program {
+    pub fn finish(self, outputs: Vec<Option<Value>>, turns: Option<Value>) -> Program {
         let mut is_needed = vec![false; self.origins.len()];
-        let mut wanted: Vec<_> = outputs.iter().copied().chain([ran_away]).flatten().collect();
+        let mut wanted: Vec<_> = outputs.iter().copied().chain([turns]).flatten().collect();
         while let Some(value) = wanted.pop() {
             if !std::mem::replace(&mut is_needed[value], true) {
                 match self.origins[value] {
@@ -166,7 +166,7 @@ impl Writer {
             inputs: needed.filter_map(input).collect(),
             steps: kept(&self.steps, &numbers),
             outputs: outputs.into_iter().map(renumbered).collect(),
-            ran_away: renumbered(ran_away),
+            turns: renumbered(turns),
             values: numbers.len(),
         }
     }

@@ -10,7 +10,7 @@ use super::machine::{World, run};
 use crate::backend::cpu::store::Game;
 use crate::host::bits::nodes_in;
 use crate::scenario::hooks::program::{Input, Program, part};
-use crate::scenario::hooks::{Hook, MOST_TURNS, Role};
+use crate::scenario::hooks::{Hook, MOST_TURNS, Role, TURNS_A_NODE, TURNS_A_STEP};
 use crate::scenario::record::plane::EDITED;
 
 /// The most words whose nodes are run together.
@@ -101,10 +101,23 @@ impl Game<'_> {
             key: [self.env.key[0], self.env.key[1].wrapping_add(self.actor)],
         };
         run(&hook.program.steps, values, live, &world);
-        let ran_away =
-            |value: usize| values[value].iter().zip(live).any(|(ran, live)| ran & live != 0);
-        if self.faults.get() == 0 && hook.program.ran_away.is_some_and(ran_away) {
-            self.faults.set(hook.fault);
+        if let Some(turns) = hook.program.turns {
+            self.count_turns(
+                &from_fn::<_, COUNT, _>(|at| values[turns][at] * live[at]),
+                hook.fault,
+            );
+        }
+    }
+
+    /// The twin of `shaders/hooks/turns.wgsl`, for some calls at once.
+    fn count_turns(&self, turns: &[u32], fault: u32) {
+        let size = (self.graph.nodes + self.graph.edges).min(1 << 25);
+        let sum = self.turns_taken.get() + turns.iter().copied().map(u64::from).sum::<u64>();
+        let is_over = turns.iter().any(|&turns| turns > MOST_TURNS)
+            || sum > (TURNS_A_STEP + TURNS_A_NODE * size).into();
+        self.turns_taken.set(sum);
+        if is_over && self.faults.get() == 0 {
+            self.faults.set(fault);
         }
     }
 

@@ -1,5 +1,7 @@
 //! The twin of `shaders/store/record.wgsl`. The CPU plays in the record itself, with no copy.
 
+use std::cell::Cell;
+
 use crate::scenario::Scenario;
 use crate::scenario::launch::Launch;
 use crate::scenario::layout::Layout;
@@ -36,7 +38,9 @@ pub struct Game<'a> {
     pub zone_sums: &'a mut [[u32; ZONE_SUM]],
     /// What the user's own rules keep, and the bit of a hook of theirs that has run away, or 0.
     pub hooked: &'a mut [u32],
-    pub faults: std::cell::Cell<u32>,
+    pub faults: Cell<u32>,
+    /// The turns that their loops have taken in this step.
+    pub turns_taken: Cell<u64>,
     /// Red's trail and the fixes, in the games that have them.
     pub tail: &'a mut [u32],
     /// A plane for passing results.
@@ -96,6 +100,7 @@ impl<'a> Game<'a> {
             zone_sums: zone_sums.as_chunks_mut().0,
             hooked,
             faults: 0.into(),
+            turns_taken: 0.into(),
             tail,
             marked,
             shares,
