@@ -323,6 +323,9 @@ const ROLE_FEATURE: u32 = 10u;
 const ROLE_NEEDS_ATTENTION: u32 = 11u;
 // The turns of loops that one call of a hook may take.
 const MOST_TURNS: u32 = 1048576u;
+// All calls in one step of a game may take so many, and more for each node and edge.
+const TURNS_A_STEP: u32 = 8388608u;
+const TURNS_A_NODE: u32 = 64u;
 // The sum of a hook's term is kept within this, either way.
 const LARGEST_TERM: u32 = 16777216u;
 
