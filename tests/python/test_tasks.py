@@ -16,7 +16,7 @@ from training import in_an_empty_folder, with_a_short_comparison  # noqa: F401
 import netsiege
 from netsiege import train
 
-sys.path.insert(0, str(ROOT / "benches"))
+sys.path.append(str(ROOT / "benches"))
 import tasks as bench
 
 PUBLISHED = json.loads(bench.tables.PUBLISHED.read_text())

@@ -37,8 +37,8 @@ def parse(arguments: Sequence[str] | None) -> Typed:
         " ".join(f"--{name.replace('_', '-')} {as_text(value)}" for name, value in others.items())
         for others in (FOR_LONG_LISTS, FOR_TASKS)
     )
-    about_the_learner = f"""In a task, and from ranked:16 on, the defaults include {in_lists}. Against
-    a task's scripted red, they go on with {in_tasks}, and a --reward of 1 for a win and -1 for a loss."""
+    about_the_learner = f"""In a task, and from ranked:16 on, the defaults include {in_lists}. For blue
+    in a task, they go on with {in_tasks}, and but for the duel a --reward of 1 for a win and -1 for a loss."""
     run = parser.add_argument_group("the run")
     learner = parser.add_argument_group("the learner", about_the_learner)
     for field in dataclasses.fields(Settings):

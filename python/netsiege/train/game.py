@@ -34,12 +34,16 @@ def side_of(configs: list[Config]) -> str:
     return "blue"
 
 
+def duels() -> list[str]:
+    """The tasks whose red learns."""
+    return [name for name, task in listed().items() if task["reds"]]
+
+
 def is_duel(configs: list[Config]) -> bool:
-    """Whether they give a task whose red learns, and leave it the red that it comes with."""
-    duels = tuple(name for name, task in listed().items() if task["reds"])
+    """Whether they give a duel, and leave it the red that it comes with."""
     for config in reversed(configs):
         if named := [config[key] for key in ("blue", "red", "task") if config.get(key)]:
-            return named[0] in duels or named[0] in (f"{duel}-red-0" for duel in duels)
+            return any(named[0] in (duel, f"{duel}-red-0") for duel in duels())
     return False
 
 

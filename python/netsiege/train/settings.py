@@ -119,10 +119,10 @@ class Settings:
 
 #: Other defaults, for a task or any long `ranked` list. Such games need many small updates.
 FOR_LONG_LISTS = {"architecture": "nodes", "minibatches": 16, "entropy": 0.01, "gamma": 0.99}
-#: Blue's in a task whose red is a script. It starts from good play, where what one action changes is
+#: Blue's in a task. It starts from good play, where what one action changes is
 #: small beside the luck of a game, and pays off late.
 FOR_TASKS = {"imitate": 0.08, "learning_rate": 1e-3, "entropy": 0.03, "gamma": 0.995, "gae": 0.93}
-#: Its reward there. One that also pays for cleaning tempts it to clean where it should isolate.
+#: Its reward, but for a duel. One that also pays for cleaning tempts it to clean where it should isolate.
 WINS_ALONE = {"won": 1, "lost": -1}
 
 _STORED = {
