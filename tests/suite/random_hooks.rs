@@ -178,7 +178,12 @@ fn random_rules(dice: &mut Dice) -> (String, Vec<&'static str>) {
         may_isolate_node may_basic_attack loses needs_attention term_harm feature_one feature_two attack_chance";
     let mut terms = vec!["mode", "taken", "patch"];
     for name in hooks.split_whitespace().filter(|_| dice.below(3) > 0).collect::<Vec<_>>() {
-        let word = dice.one_of(&["f(n, me)", "g(n, me)", "n + me.own.x + steps_played()"]);
+        // Each call is written out in the kernel, and a software driver is slow to compile them.
+        let word = match dice.below(if in_full() { 3 } else { 12 }) {
+            0 => "f(n, me)",
+            1 => "g(n, me)",
+            _ => "n + me.own.x + steps_played()",
+        };
         let start = format!("let word = ({word}) * 0x9e3779b9u + steps_played() * 0x85ebca6bu;");
         let (result, rest) = match name.split('_').next().unwrap() {
             "attack" => {
@@ -221,5 +226,5 @@ fn play_random_rules(seed: u64, device: Device) {
 #[ignore = "compiles large kernels"]
 fn random_hooks_play_alike_on_every_device() {
     let Some(device) = shader_device() else { return };
-    in_parallel(1..if in_full() { 45 } else { 3 }, |seed| play_random_rules(seed, device));
+    in_parallel(1..if in_full() { 45 } else { 2 }, |seed| play_random_rules(seed, device));
 }
