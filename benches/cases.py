@@ -91,6 +91,24 @@ def games(bench: Bench) -> Cases:
     }
 
 
+def apis(bench: Bench) -> Cases:
+    def speeds(nodes: int, observation: str, envs: int) -> Figures:
+        game = "--network", bench.small_world(nodes), "--game-mode=yt-default", "--output=device"
+        length = "--envs", bench.size(envs), "--steps", bench.size(1200, 40), "--seconds=3600"
+        figures: Figures = {"envs": bench.size(envs)}
+        for api in "cuda", "wgpu":
+            options = *game, *length, "--observation", observation, "--api", api
+            point = bench.netsiege("bench", *options)["points"][0]
+            figures[api] = {"steps_per_second": point["steps_per_second"]}
+        return figures
+
+    return {
+        f"{nodes}-{observation}": partial(speeds, nodes, observation, envs)
+        for nodes, envs in ((1000, 4096), (9000, 32768))
+        for observation in ("packed", "focus:32")
+    }
+
+
 def tasks(bench: Bench) -> Cases:
     def speeds(task: str, envs: int) -> Figures:
         game = "--task", task, "--split=test", "--envs", envs, "--steps", bench.size(200)

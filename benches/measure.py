@@ -35,6 +35,7 @@ SECTIONS: dict[str, Callable[[Bench], Cases]] = {
     "twin": race.on_the_cpu,
     "tasks": cases.tasks,
     "games": cases.games,
+    "apis": cases.apis,
     "own": own_rules.costs,
     "start": cases.start_up,
     "learners": learners.paths,
