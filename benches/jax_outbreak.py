@@ -1,10 +1,11 @@
 """An outbreak task in jitted JAX, tuned for speed: the baseline for the engine on `ranked:K`.
 
-    python benches/jax_outbreak.py outbreak-9k-v1 --envs 1536 6144 24576
+    python benches/jax_outbreak.py outbreak-9k-v1 --envs 6144 12288
 
 netsiege only supplies the task's networks and settings. Each step plays red and blue, ranks the
 nodes as the engine does, and writes an observation and a mask of the engine's size. It does a little
-less than the engine: it leaves the flag `attacking` at 0, and each environment keeps its network.
+less than the engine: its features are simpler, with no history of a node and no source of an attack,
+and each environment keeps its network.
 
 What makes it fast:
 
@@ -12,6 +13,7 @@ What makes it fast:
 - Nodes are sorted by degree and grouped, so hubs don't pad everyone's list, and nothing is scattered
   over edges. One pass over the neighbours serves the observation and the next step's spread.
 - A node's state is one byte. Its vulnerability is a hash, and so are all random draws.
+- The large arrays keep one layout, and are written out between the stages.
 - The list comes from a tree of maxima, so only a few hundred keys are sorted.
 """
 

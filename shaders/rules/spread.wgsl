@@ -41,6 +41,7 @@ fn attack_the_queued() {
     count_tallies();
 }
 
+// The same attacks as `attack_naturally`, with an equal share of the victims for every lane.
 fn spread_through_the_queue() {
     for (var w = start_pass(); w < WORDS; w = next_word(w)) {
         put(MARKED, w, 0u);

@@ -4,6 +4,7 @@
 // whole chunk. On a large graph those lie side by side, in the order of their first edits, since
 // memory is slow to give scattered ones. A map then has each chunk's place, plus 1.
 
+// Only the `packed` layout, blue's or red's, shows the bytes, so no other game keeps them.
 const SHOWS_BYTES = OBSERVATION == 0u || (ATTACKER == ATTACKER_AGENT && RED_IS_PACKED);
 
 fn vulnerability(node: u32) -> u32 {
