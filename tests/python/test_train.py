@@ -87,6 +87,20 @@ def test_in_a_task_blue_first_copies_contain_and_is_paid_for_wins_alone():
     assert result["training"]["settings"]["imitate"] > 0
 
 
+@pytest.mark.parametrize("architecture", ["mlp", "nodes"])
+def test_the_temperature_divides_the_saved_logits_and_changes_nothing_else(architecture):
+    env = netsiege.make_vec(observation="focus:4", num_envs=3, device="cpu")
+    seen, found = env.reset(seed=0)[0], []
+    for temperature in 1, 0.25:
+        trained(
+            "--overwrite --steps 1024 --architecture", architecture, "--temperature", temperature
+        )
+        env.reset(seed=0)
+        values = env.rollout("blue.safetensors", 1)["values"]
+        found.append([netsiege.Policy.load("blue.safetensors").logits(seen) * temperature, values])
+    assert_same(*found)
+
+
 def test_the_table_compares_it_with_the_built_ins(capsys):
     train.main(words(SMALL, "--observation packed --seconds 0.01"))
     printed = capsys.readouterr()

@@ -81,7 +81,9 @@ def games_for(configs: list[Config], side: str, self_play: bool, envs: int) -> l
     """The game of `side`, and under self-play its rival's. `envs` counts those of all ranks."""
 
     # A duel's own red needs no file either, and makes the validation curves tell more.
-    usual = _USUAL_OPPONENT | ({"blue": {}} if side == "blue" and is_duel(configs) else {})
+    usual: dict[str, Config] = _USUAL_OPPONENT | (
+        {"blue": {}} if side == "blue" and is_duel(configs) else {}
+    )
 
     def game_of(side: str, configs: list[Any], observation: str | None) -> _core.Game:
         opponent = usual[side] if self_play else {}

@@ -4,6 +4,7 @@ A small network spends its time starting kernels. So each keeps all its weights 
 a single operation casts, clips or averages, and pads its layers to what tensor cores need.
 """
 
+import copy
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -102,6 +103,18 @@ class Network(nn.Module):
 
     def forward(self, observations: Tensor, dtype: torch.dtype | None = None) -> Tensor:
         return self.scores(self.inputs(observations, dtype or self.weights.dtype))
+
+    def at_temperature(self, temperature: float) -> "Network":
+        """A copy whose logits are divided by `temperature`, or itself if that is 1."""
+        if temperature == 1:
+            return self
+        other = copy.deepcopy(self)
+        for name, layer in self._layers(other.weights.data).items():
+            # The head's last output is the value.
+            logits = {"head": self._shapes[name][0] - 1, "node_logits": None}.get(name, 0)
+            for tensor in layer:
+                tensor[:logits] /= temperature
+        return other
 
     def policy_tensors(self) -> list[Tensor]:
         """The tensors of a policy file, without padding or scales, for `Policy.from_torch`."""

@@ -85,8 +85,8 @@ def make(typed: Typed, locks: contextlib.ExitStack) -> Plan:
     settings = _settings(
         defaults | {"self_play": self_play}, *layers, typed.settings | {"out": out}
     )
-    if settings.imitate and settings.model:
-        raise ValueError("--imitate is for the trainer's own architectures, and not for --model")
+    if settings.model and (settings.imitate or settings.temperature != 1):
+        raise ValueError("--imitate and --temperature are for our architectures, not for --model")
     if settings.self_play:
         if typed.game.keys() & {"red", "blue"} and not is_duel(configs):
             raise ValueError("--self-play makes its own opponents, so it takes no --red or --blue")
@@ -124,8 +124,7 @@ def _settings(*layers: dict[str, Any]) -> Settings:
         # `--seconds` and `--steps` are one limit, so a new one replaces both.
         limit = {"seconds": None, "steps": None} if layer.keys() & {"seconds", "steps"} else {}
         given |= limit | layer
-    with_cuda = 4096 if given.get("architecture") == "nodes" else 8192
-    given.setdefault("envs", with_cuda if ranks.has_cuda(given.get("device", "auto")) else 256)
+    given.setdefault("envs", 8192 if ranks.has_cuda(given.get("device", "auto")) else 256)
     given.setdefault("logdir", f"runs/{time.strftime('%Y%m%d-%H%M%S')}-{Path(given['out']).stem}")
     return Settings(**given)
 

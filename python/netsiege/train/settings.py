@@ -80,7 +80,7 @@ class Settings:
     envs: int = _stored(
         0,
         _COUNT,
-        "environments for each rank [default: 256, or with CUDA 8192, and 4096 under nodes]",
+        "environments for each rank [default: 256, or with CUDA 8192]",
     )
     self_play: bool = _stored(
         False,
@@ -103,6 +103,9 @@ class Settings:
     gamma: float = _stored(0.98, _SHARE, "the worth of a reward that comes one step later")
     gae: float = _stored(0.9, _SHARE, "how far advantages trust rewards over values")
     clip: float = _stored(0.2, _SHARE, "how far an update may move an action's chance")
+    temperature: float = _stored(
+        1.0, _within(float, 0.001, 1000), "divides the saved policy's logits; low is nearly greedy"
+    )
 
     def stored(self) -> dict[str, Any]:
         """The settings that decide what a run learns, as JSON holds them."""
@@ -121,7 +124,14 @@ class Settings:
 FOR_LONG_LISTS = {"architecture": "nodes", "minibatches": 16, "entropy": 0.01, "gamma": 0.99}
 #: Blue's in a task. It starts from good play, where what one action changes is
 #: small beside the luck of a game, and pays off late.
-FOR_TASKS = {"imitate": 0.08, "learning_rate": 1e-3, "entropy": 0.03, "gamma": 0.995, "gae": 0.93}
+FOR_TASKS = {
+    "imitate": 0.08,
+    "learning_rate": 1e-3,
+    "entropy": 0.03,
+    "gamma": 0.995,
+    "gae": 0.93,
+    "temperature": 0.1,
+}
 #: Its reward, but for a duel. One that also pays for cleaning tempts it to clean where it should isolate.
 WINS_ALONE = {"won": 1, "lost": -1}
 

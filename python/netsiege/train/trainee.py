@@ -86,6 +86,11 @@ class Trainee:
         self.past: list[netsiege.Policy] = []
 
     def policy(self) -> netsiege.Policy:
+        """The one that is saved and measured."""
+        network = self.learner.network.at_temperature(self._settings.temperature)
+        return netsiege.Policy.from_torch(network, self.env)
+
+    def _exploring(self) -> netsiege.Policy:
         return netsiege.Policy.from_torch(self.learner.network, self.env)
 
     def prepare(self, seed: int) -> None:
@@ -93,7 +98,7 @@ class Trainee:
         if self.env.path == "host":
             _check_host_memory(self.env, self.learner.network, self._settings)
         # This rollout also shows where the later ones will lie.
-        steps = self.env.rollout(self.policy(), self._settings.horizon)
+        steps = self.env.rollout(self._exploring(), self._settings.horizon)
         if steps["rewards"].is_cuda:
             torch.cuda.set_device(steps["rewards"].device)
         self.update = quickened(self.learner.to(steps["rewards"].device), steps)
@@ -107,7 +112,7 @@ class Trainee:
         if self._imitation and done < self._settings.imitate:
             self._imitation.advance(done / self._settings.imitate)
         else:
-            self.update(self.env.rollout(self.policy(), self._settings.horizon))
+            self.update(self.env.rollout(self._exploring(), self._settings.horizon))
 
     def checkpoint(self, run: Run, progress: Progress) -> Checkpoint:
         """Raises if the weights are no longer finite, so that they never replace good ones."""
