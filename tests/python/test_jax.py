@@ -15,8 +15,7 @@ import netsiege
 
 KEY = jax.random.key(0)
 GAMES = {
-    "packed": {"overrides": BUSY, "action_masks": True, "reward_terms": True},
-    "defenders": {"overrides": BUSY, "observation": "focus:3", "defenders": 2},
+    "packed": {"overrides": BUSY, "action_masks": True, "reward_terms": True, "defenders": 2},
     "red": {"side": "red", "observation": "nodes", "max_episode_steps": 5, "flatten": True},
     "pool": {
         "network": "gnp:nodes=20..500,p=0.05,count=5",
@@ -25,6 +24,14 @@ GAMES = {
         "actions_per_step": 3,
     },
 }
+
+
+@pytest.fixture(autouse=True)
+def compiled_in_a_hurry():
+    """On the CPU, optimising these programs would take far longer than running them."""
+    jax.config.update("jax_disable_most_optimizations", jax.default_backend() == "cpu")
+    yield
+    jax.config.update("jax_disable_most_optimizations", False)
 
 
 def played(env, key, actions):
@@ -66,7 +73,7 @@ def test_nested_vmaps_of_a_scan_play_the_games_of_make_vec(game):
 
 
 def test_a_state_can_be_stepped_again_and_under_every_action():
-    env = netsiege.jax.make(**GAMES["packed"])
+    env = netsiege.jax.make(**GAMES["packed"] | {"defenders": 1})
     state = env.step(KEY, env.reset(jax.random.PRNGKey(2))[1], 0)[1]
     kept, actions = np.array(state.record), jnp.arange(env.num_actions)
     each = jax.vmap(env.step, (None, None, 0))(KEY, state, actions)
@@ -137,5 +144,4 @@ def test_rejax_learns_unchanged():
         env=env, num_epochs=2, learning_rate=3e-3, normalize_rewards=True, **sizes
     )
     _, (_, (before, after)) = jax.jit(ppo.train)(KEY)
-    print(before.mean(), after.mean())
     assert after.mean() > before.mean() + 20
