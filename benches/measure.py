@@ -23,7 +23,7 @@ import assessing
 import cases
 import learners
 import loops
-import models
+import own_models
 import own_rules
 import race
 import recording
@@ -44,7 +44,7 @@ SECTIONS: dict[str, Callable[[Bench], Cases]] = {
     "policies": training.playing,
     "training": training.runs,
     "assess": assessing.plans,
-    "models": models.scores,
+    "models": own_models.scores,
 }
 
 
