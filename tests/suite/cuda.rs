@@ -70,6 +70,7 @@ fn without_vulkan_the_gpu_is_reached_through_cuda_and_a_kernel_is_compiled_once(
     assert!(both.starts_with("Stand-in 0 [") && both.contains("+ Stand-in 1 ["), "{both}");
     assert_eq!((compiled.len(), machine.kernels()), (1, compiled));
     machine.plays_as_the_twin("gpu", "--envs 9 --policy policy-1.safetensors");
+    machine.plays_as_the_twin("gpu", "--envs 9 --own-rules ../../examples/rules/ransomware.wgsl");
 }
 
 #[test]
