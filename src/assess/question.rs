@@ -149,7 +149,7 @@ impl Question {
         Ok(count)
     }
 
-    /// By default, as many as take under a minute on a GPU, or on a small network on two cores.
+    /// An episode takes longer on a larger network, so by default that gets fewer.
     pub(super) fn episodes_on(&self, network: &Network, devices: &[Device]) -> Result<usize> {
         if let Some(episodes) = self.episodes {
             let [least, most] = [EPISODES.start(), EPISODES.end()].map(|&it| HumanCount(it as u64));
@@ -159,7 +159,7 @@ impl Question {
         let is_slow = |device: &Device| matches!(device, Device::Cpu | Device::Software);
         let has_gpu = !devices.iter().all(is_slow) && Device::parse_list("all")? != [Device::Auto];
         let (node_episodes, least, most) =
-            if has_gpu { (1 << 29, 1 << 11, 1 << 15) } else { (1 << 20, 1 << 10, 1 << 12) };
+            if has_gpu { (1 << 29, 1 << 11, 1 << 15) } else { (1 << 19, 1 << 10, 1 << 12) };
         Ok(1 << (node_episodes / network.node_count()).clamp(least, most).ilog2())
     }
 }

@@ -38,10 +38,12 @@ impl Game<'_> {
         }
     }
 
+    #[inline]
     pub fn shown_goal(&self, w: u32) -> u32 {
         if self.rules.shown.show_goal { bit_in(w, self.graph.goal) & self.zone(w) } else { 0 }
     }
 
+    #[inline]
     pub fn prized(&self, w: u32) -> u32 {
         self.shown(HIGH_VALUE, w) | self.shown_goal(w)
     }
@@ -73,6 +75,7 @@ impl Game<'_> {
         if self.shows_hops() { self.hops_of(node) } else { NONE }
     }
 
+    #[inline]
     fn shown_link(&self, row: Row, index: usize) -> (u32, u32) {
         if !self.layout.zoned_summaries {
             return self.link(row, index);

@@ -7,6 +7,7 @@ use crate::scenario::fixes::{FIX_SLOT, fixes_in_force, mark_fixed};
 
 impl Game<'_> {
     /// A word of the record's last part, which has the trail and the fixes.
+    #[inline]
     pub fn tail_at(&self, offset: u32) -> usize {
         (offset - self.layout.trail_at) as usize
     }
@@ -16,10 +17,14 @@ impl Game<'_> {
         fixes_in_force(&self.tail[self.tail_at(self.layout.fixes_at)..][..length])
     }
 
+    #[inline]
     pub fn fixed_with(&self, node: u32, w: u32) -> u32 {
-        if self.tail[self.tail_at(self.layout.fixed_at + node / 32)] & bit(node) == 0 {
-            return 0;
-        }
+        let has_fixes = self.tail[self.tail_at(self.layout.fixed_at + node / 32)] & bit(node) != 0;
+        if has_fixes { self.search_fixes(node, w) } else { 0 }
+    }
+
+    #[cold]
+    fn search_fixes(&self, node: u32, w: u32) -> u32 {
         let own = self.fixes().filter(|ends| ends.contains(&node));
         own.fold(0, |others, [a, b]| others | bit_in(w, a + b - node))
     }

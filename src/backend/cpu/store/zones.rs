@@ -12,9 +12,12 @@ impl Game<'_> {
 
     #[inline]
     pub fn zone(&self, w: u32) -> u32 {
-        if !self.layout.zoned {
-            return u32::MAX;
-        }
+        if self.layout.zoned { self.own_zone(w) } else { u32::MAX }
+    }
+
+    /// It stays out of line, so that the loops which ask about every link remain small.
+    #[inline(never)]
+    fn own_zone(&self, w: u32) -> u32 {
         let nodes =
             self.table_word(self.graph.zones + self.actor * self.graph.nodes.div_ceil(32), w);
         let own = (0..self.env.placed).filter(|&slot| self.decoy_owner(slot) == self.actor);
