@@ -232,41 +232,6 @@ DUELLISTS = {
 }
 
 
-def assess_times(cases: Cases) -> Rows:
-    yield ["Case", "Where", "Nodes", "Candidates", "Changes found", "Episodes played", "Time"]
-    places = {"large": "the GPU, for a plan of 10", "two-cores": "two CPU cores, for a plan of 5"}
-    for name, place, each in measured(cases, "assess", places):
-        counts = (each[key] for key in ("nodes", "candidates", "changes", "episodes_played"))
-        yield [f"`{name}`", place, *(f"{count:,}" for count in counts), f"{each['seconds']:.0f} s"]
-
-
-def assess_plans(cases: Cases) -> Rows:
-    yield [
-        "Case",
-        "Nodes",
-        "Risk",
-        "Changes",
-        "After the plan",
-        "After the best rule",
-        "The plan's lead",
-    ]
-    for name, each in section(cases, "assess").items():
-        if name != "two-cores":
-            risks = [f"{each[key]:.2%}" for key in ("risk", "planned_risk", "rule_risk")]
-            lead = f"{100 * each['lead']:.2f} ± {100 * each['lead_interval']:.2f} points"
-            counts = [f"{each[key]:,}" for key in ("nodes", "changes")]
-            rule = f"{risks[2]}, by {each['rule']}"
-            yield [f"`{name}`", counts[0], risks[0], counts[1], risks[1], rule, lead]
-
-
-def models(cases: Cases) -> Rows:
-    yield ["Network", "Steps of training", "Wins", "95% interval", "`idle` wins", "`contain` wins"]
-    for name, each in section(cases, "models").items():
-        interval = f"{100 * each['win_rate_low']:.1f} to {each['win_rate_high']:.1%}"
-        own, *others = (f"{one['win_rate']:.1%}" for one in (each, *each["built_ins"].values()))
-        yield [f"`{name}`", f"{each['steps'] / 1e6:.1f} M", own, interval, *others]
-
-
 POLICIES = {"small": "18 nodes, `focus:8`", "large": "9,000 nodes, `focus:16`"}
 
 
@@ -294,8 +259,6 @@ TABLES = {
     "transfer": transfer,
     "loops": speeds("loops", "Loop", LOOPS),
     "jax_training": jax_training,
-    "assess_times": assess_times,
-    "assess_plans": assess_plans,
     "models": models,
     "policies": speeds("policies", "Game", POLICIES),
 }
