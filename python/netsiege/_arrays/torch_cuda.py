@@ -17,7 +17,7 @@ def _viewed(memory: _core.Cuda, region: str) -> Tensor:
 
 
 def _alike(views: Arrays, rows: Tensor) -> Arrays:
-    """The same views of other rows. This takes a third of the time of cutting them out."""
+    """The same views of other rows. This takes fewer calls than cutting them out."""
     return {
         name: rows.view(view.dtype).as_strided(view.shape, view.stride(), view.storage_offset())
         for name, view in views.items()
