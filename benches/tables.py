@@ -61,11 +61,6 @@ LEARNERS = {
     "served-torch": "PyTorch, from `netsiege serve`, with `copy=False`",
     "served-numpy": "NumPy, from `netsiege serve`, with `copy=False`",
 }
-LOOPS = {
-    "eager": "PyTorch",
-    "graph": "PyTorch, with the policy and the step in one CUDA graph",
-    "scan": "`netsiege.jax`, in `jit`, `scan` and `vmap`",
-}
 TRAINING = {
     "default": "`default`, 9,000 nodes",
     "large": "9,000 nodes",
