@@ -10,17 +10,16 @@ from netsiege import train
 from netsiege.train import ppo
 
 
-@pytest.mark.parametrize("observation", ["focus:8", "ranked:8"])
-def test_the_fused_mlp_has_the_networks_scores_and_gradient(with_triton, observation, monkeypatch):
+def test_the_fused_mlp_has_the_networks_scores_and_gradient(with_triton, monkeypatch):
     from netsiege.train import fused_mlp
 
     monkeypatch.setattr(fused_mlp, "_SHARES", 2)
-    network = train.Mlp(netsiege.make_vec(observation=observation, device="cpu"), (64, 20)).to(
+    network = train.Mlp(netsiege.make_vec(observation="focus:8", device="cpu"), (64, 20)).to(
         with_triton
     )
     network.weights.data += 0.05 * torch.randn_like(network.weights)
     observations = torch.rand(300, 160, device=with_triton)[:, : network.sizes[0]]
-    assert fused_mlp.suits(network, observations) or observation == "ranked:8"
+    assert fused_mlp.suits(network, observations)
     ours, theirs = fused_mlp.scores(network, observations), network(observations)
     slopes = torch.randn_like(theirs)
     gradients = [torch.autograd.grad(each, network.weights, slopes)[0] for each in (ours, theirs)]

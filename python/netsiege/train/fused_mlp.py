@@ -17,9 +17,8 @@ from .networks import Mlp
 #: The rows that a program takes at once, and the programs that share a gradient. Since those are
 #: the same on every GPU, so is the order of its sums.
 _ROWS, _SHARES = tl.constexpr(64), 128
-#: Every layer's outputs fit one tile. The inputs fit a tile of 128, or of 256 on a card that has so
-#: much shared memory.
-_TILE, _FOR_MORE_INPUTS = tl.constexpr(64), 160_000
+#: The most outputs of any layer, and the most inputs, whose gradients fit a program's registers.
+_TILE, _MOST_INPUTS = tl.constexpr(64), 128
 
 
 @triton.jit
@@ -129,9 +128,7 @@ def suits(network: Any, observations: Tensor) -> bool:
     if not isinstance(network, Mlp) or not observations.is_floating_point():
         return False
     inputs, *outputs = _sizes(network)
-    card = observations.is_cuda and torch.cuda.get_device_properties(observations.device)
-    most_inputs = 256 if card and card.shared_memory_per_block_optin >= _FOR_MORE_INPUTS else 128
-    return len(outputs) == 3 and inputs <= most_inputs and max(outputs) <= _TILE.value
+    return len(outputs) == 3 and inputs <= _MOST_INPUTS and max(outputs) <= _TILE.value
 
 
 def scores(network: Any, observations: Tensor) -> Tensor:
