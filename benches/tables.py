@@ -252,9 +252,7 @@ TABLES = {
     "own_rules": own_rules,
     "defenders": defenders,
     "transfer": transfer,
-    "loops": speeds("loops", "Loop", LOOPS),
     "jax_training": jax_training,
-    "models": models,
     "policies": speeds("policies", "Game", POLICIES),
 }
 
