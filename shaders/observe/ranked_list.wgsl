@@ -1,55 +1,4 @@
-// A defender's ranked list. It takes the best nodes of one class after another, and the last class
-// fills it. Nothing in it depends on a node's number, or on what blue is not shown.
-
-// Seen and connected; seen and isolated; unseen and isolated.
-const SPREADING = 0u;
-const IN_QUARANTINE = 1u;
-const RECONNECTABLE = 2u;
-// Unseen and connected or in need of attention, and the spreading nodes that found no place in their own class.
-const REMAINING = 3u;
-
-const QUOTAS = vec4u(
-    (3u * FOCUS + 7u) / 8u,
-    (3u * FOCUS + 8u) / 16u,
-    select(0u, (FOCUS + 12u) / 16u, (KINDS_ON & (1u << RECONNECT_NODE)) != 0u),
-    FOCUS,
-);
-
-// The tables have three tiers of hubs: the 64th, 16th and quarter of the nodes with the most neighbours.
-// They are numbered from 1, since tier 0 has no node. This one has all.
-const EVERY_NODE = 4u;
-
-fn quiet(w: u32) -> u32 {
-    return present(w) & zone(w) & ~shown(SEEN, w) & ~shown(ISOLATED, w);
-}
-
-fn shown_standing(node: u32) -> vec2u {
-    return select(vec2u(), standing(node), SHOW_LINKS);
-}
-
-// Where red heads for the high-value nodes, all are of the last class, and the first only marks.
-fn class_members(kind: u32, w: u32) -> u32 {
-    if GUARDS_APPROACHES && kind != SPREADING {
-        return select(0u, present(w), kind == REMAINING);
-    }
-    let seen = shown(SEEN, w);
-    let isolated = shown(ISOLATED, w) & (seen | ~needing_attention(w));
-    return present(w) & zone(w) & select(~seen, seen, kind <= IN_QUARANTINE)
-        & select(isolated, ~isolated, kind == SPREADING || kind == REMAINING);
-}
-
-// What `suspicion` asks of the nodes of a word. Only the last class is ranked by it.
-fn signs_in(kind: u32, w: u32) -> vec3u {
-    if kind != REMAINING {
-        return vec3u();
-    }
-    return vec3u(word(MARKED, w), shown(ATTACKED, w), shown(ENTRY, w));
-}
-
-// 1 if a user's hook says that the node needs attention.
-fn attention_to(node: u32) -> u32 {
-    return field(needing_attention(node / 32u), 1u, node);
-}
+// Fills a ranked list: on a large network by a contest for each class, and on a small one by rounds.
 
 // The key of each lane's node in its class, or 0 for NONE. The spreading nodes mark their neighbours.
 fn key_in_class(kind: u32, node: u32, salt: vec2u) -> u32 {
@@ -59,64 +8,18 @@ fn key_in_class(kind: u32, node: u32, salt: vec2u) -> u32 {
         if node != NONE && !GUARDS_APPROACHES {
             value = against_spreading(node, around).value;
         }
-    } else if node != NONE && GUARDS_APPROACHES {
-        value = max(against_intruder(node, has(MARKED, node), false).value, 1u + attention_to(node));
     } else if node != NONE {
-        let signs = (signs_in(kind, node / 32u) & vec3u(bit(node))) != vec3u();
-        value = max(shown_standing(node).x, 1u) * suspicion(signs) + select(0u, EXACTLY_RANKED, is_prized(node));
-        value += select(0u, 8u * EXACTLY_RANKED * attention_to(node), kind == REMAINING);
+        value = value_in_class(kind, node, signs_in(kind, node / 32u));
     }
     return key_of(value, node, salt);
 }
 
-fn hub_word(tier: u32, w: u32) -> u32 {
-    if tier == 0u || tier == EVERY_NODE {
-        return select(0u, NONE, tier == EVERY_NODE);
-    }
-    return table_word(graph.hubs + 4u + (tier - 1u) * ((graph.nodes + 31u) / 32u), w);
-}
-
-// The tiers outside which no node of a class can be listed, if it has no sign, one, or several.
-fn sufficient_tiers(kind: u32, list: Contest) -> vec3u {
-    if !SHOW_LINKS || GUARDS_APPROACHES || kind <= IN_QUARANTINE || (kind == RECONNECTABLE && env.isolated <= TEAM) {
-        return vec3u(EVERY_NODE);
-    }
-    // A tier is all the nodes that have at least this degree.
-    let degrees = table_quads[graph.hubs / 4u];
-    var least_listed = list.floor / PLACES;
-    if least_listed < degrees.y {
-        var counts = vec3u();
-        for (var w = lane; w < WORDS; w = next_word(w)) {
-            counts += countOneBits(vec3u(class_members(kind, w)) & vec3u(hub_word(1u, w), hub_word(2u, w), hub_word(3u, w)));
-        }
-        let sure = select(vec3u(), degrees.yzw, team_sum(counts) >= vec3u(list.room));
-        least_listed = max(max(least_listed, sure.x), max(sure.y, sure.z));
-    }
-    let one_sign = max(max(suspicion(vec3(true, false, false)), suspicion(vec3(false, true, false))), suspicion(vec3(false, false, true)));
-    let weights = vec3u(suspicion(vec3(false)), one_sign, suspicion(vec3(true)));
-    var tiers = vec3u();
-    for (var tier = 0u; tier < EVERY_NODE; tier++) {
-        tiers += vec3u((part_of(degrees, tier) - 1u) * weights >= vec3u(least_listed));
-    }
-    return tiers;
-}
-
-fn queue_contenders(kind: u32, tiers: vec3u) {
-    for (var w = start_pass(); w < WORDS; w = next_word(w)) {
-        var nodes = class_members(kind, w);
-        if tiers.x != EVERY_NODE {
-            let signs = signs_in(kind, w);
-            let several = (signs.x & signs.y) | (signs.z & (signs.x | signs.y));
-            let suspects = ((signs.x | signs.y | signs.z) & hub_word(tiers.y, w)) | (several & hub_word(tiers.z, w));
-            nodes &= hub_word(tiers.x, w) | suspects | prized(w) | placed_decoys(w) | needing_attention(w);
-        }
-        enqueue(FRONTIER, w, nodes);
-    }
-}
-
 fn with_class(before: Contest, kind: u32, salt: vec2u) -> Contest {
     var list = before;
-    queue_contenders(kind, sufficient_tiers(kind, list));
+    let tiers = sufficient_tiers(kind, list.room, list.floor);
+    for (var w = start_pass(); w < WORDS; w = next_word(w)) {
+        enqueue(FRONTIER, w, within_tiers(kind, tiers, w));
+    }
     var queue = open_queue();
     loop {
         for (var first = 0u; first < queue.length; first = next_place(first)) {
@@ -131,8 +34,8 @@ fn with_class(before: Contest, kind: u32, salt: vec2u) -> Contest {
     return list;
 }
 
-// The places hold keys until all are filled. It leaves MARKED as the neighbours of the seen nodes.
-fn fill_ranked_list() {
+// The places hold keys until all are filled.
+fn fill_by_contests() {
     let salt = ranking_salt();
     let first_note = FOCUS_NOTES + actor * FOCUS;
     var length = 0u;
@@ -163,4 +66,13 @@ fn fill_ranked_list() {
         set_note(first_note + place, select(NONE, node_of(note(first_note + place), salt), place < length));
     }
     sync();
+}
+
+// It leaves MARKED as the neighbours of the seen nodes.
+fn fill_ranked_list() {
+    if QUEUES_OUTBREAKS {
+        fill_by_contests();
+    } else {
+        fill_by_rounds();
+    }
 }

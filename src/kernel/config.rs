@@ -63,6 +63,8 @@ pub(super) fn write(
     let graphs = &scenario.tables.graphs;
     let planes = Planes::of(scenario, variant, defenders);
     let in_registers = variant.team == 1 && planes.cached != 0;
+    // On a smaller network, sharing out the work costs more than it saves.
+    let queues_outbreaks = variant.team > 1 && layout.is_ranked && layout.words > 128;
     let shape = Shape {
         team: variant.team,
         workgroup: variant.group(),
@@ -76,10 +78,8 @@ pub(super) fn write(
             && layout.chunks <= u16::MAX.into(),
         dense_rows: layout.nodes <= DENSE_NODES,
         skips_idle_words: (2..=32).contains(&layout.words.div_ceil(variant.team)) && !in_registers,
-        queues_outbreaks: variant.team > 1 && layout.is_ranked,
-        shares_walks: variant.team > 1
-            && layout.is_ranked
-            && layout.nodes > DENSE_NODES
+        queues_outbreaks,
+        shares_walks: queues_outbreaks
             && !game.blue.decoys
             && variant.team * layout.words < 1 << 23,
         tile: if layout.row_quads <= 6 { 1 } else { 2 },

@@ -48,7 +48,7 @@ pub(super) fn files(variant: Variant, observation: Observation) -> Vec<File> {
                 files!("observe/features" "observe/summary" "observe/urgent" "observe/focus_list" "observe/focus")
             }
             Observation::Ranked(_) => {
-                files!("observe/contest" "observe/ranked_list" "observe/ranked_features" "observe/ranked")
+                files!("observe/ranked_classes" "observe/ranked_rounds" "observe/contest" "observe/ranked_list" "observe/ranked_features" "observe/ranked")
             }
             Observation::Bits(_) => files!("observe/bits"),
         },

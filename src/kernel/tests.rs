@@ -208,9 +208,11 @@ fn the_twin_has_each_rules_functions_in_the_same_order() {
             theirs.retain(|name| ours.contains(name));
             assert_eq!(ours, theirs, "{}", file.path);
         } else if file.path.starts_with("observe")
-            && !["focus_list", "urgent", "contest"].iter().any(|name| file.path.ends_with(name))
+            && !["focus_list", "urgent", "contest", "ranked_classes", "ranked_rounds"]
+                .iter()
+                .any(|name| file.path.ends_with(name))
         {
-            // Those three only share out the work of filling a list.
+            // Those only share out the work of filling a list.
             assert!(twin.exists(), "{} has no twin", file.path);
         }
     }

@@ -302,7 +302,7 @@ fn zones_with_redrawn_vulnerabilities_and_a_tiny_weight() {
     }
 }
 
-/// A lane that plays alone, lanes that share words, and a team whose search is shortened by the tiers of hubs.
+/// A lane that plays alone, lanes that share words, and a network so large that its team shares out links.
 #[test]
 #[ignore = "compiles large kernels"]
 fn ranked_lists_and_the_defenders_of_outbreaks() {
@@ -317,7 +317,7 @@ fn ranked_lists_and_the_defenders_of_outbreaks() {
         (1, on_cpu("watts-strogatz:nodes=200", intrusion).actions_per_step(2), 16),
         (0, on_cpu("barabasi-albert:nodes=60", &with_more).defenders("2".parse().unwrap()), 12),
         (1, on_cpu("barabasi-albert:nodes=100", outbreak).actions_per_step(2), 32),
-        (3, on_cpu("barabasi-albert:nodes=1500", outbreak).actions_per_step(4), 20),
+        (3, on_cpu("barabasi-albert:nodes=4200", outbreak).actions_per_step(4), 20),
     ];
     in_parallel(games.into_iter(), |(variant, builder, places)| {
         let builder = builder.observation(netsiege::Observation::Ranked(places));

@@ -1,0 +1,106 @@
+// The classes of a ranked list. It takes the best nodes of one class after another, and the last class
+// fills it. Nothing in it depends on a node's number, or on what blue is not shown.
+
+// Seen and connected; seen and isolated; unseen and isolated.
+const SPREADING = 0u;
+const IN_QUARANTINE = 1u;
+const RECONNECTABLE = 2u;
+// Unseen and connected or in need of attention, and the spreading nodes that found no place in their own class.
+const REMAINING = 3u;
+
+const QUOTAS = vec4u(
+    (3u * FOCUS + 7u) / 8u,
+    (3u * FOCUS + 8u) / 16u,
+    select(0u, (FOCUS + 12u) / 16u, (KINDS_ON & (1u << RECONNECT_NODE)) != 0u),
+    FOCUS,
+);
+
+// The tables have three tiers of hubs: the 64th, 16th and quarter of the nodes with the most neighbours.
+// They are numbered from 1, since tier 0 has no node. This one has all.
+const EVERY_NODE = 4u;
+
+fn quiet(w: u32) -> u32 {
+    return present(w) & zone(w) & ~shown(SEEN, w) & ~shown(ISOLATED, w);
+}
+
+fn shown_standing(node: u32) -> vec2u {
+    return select(vec2u(), standing(node), SHOW_LINKS);
+}
+
+// Where red heads for the high-value nodes, all are of the last class, and the first only marks.
+fn class_members(kind: u32, w: u32) -> u32 {
+    if GUARDS_APPROACHES && kind != SPREADING {
+        return select(0u, present(w), kind == REMAINING);
+    }
+    let seen = shown(SEEN, w);
+    let isolated = shown(ISOLATED, w) & (seen | ~needing_attention(w));
+    return present(w) & zone(w) & select(~seen, seen, kind <= IN_QUARANTINE)
+        & select(isolated, ~isolated, kind == SPREADING || kind == REMAINING);
+}
+
+// What `suspicion` asks of the nodes of a word. Only the last class is ranked by it.
+fn signs_in(kind: u32, w: u32) -> vec3u {
+    if kind != REMAINING {
+        return vec3u();
+    }
+    return vec3u(word(MARKED, w), shown(ATTACKED, w), shown(ENTRY, w));
+}
+
+// 1 if a user's hook says that the node needs attention.
+fn attention_to(node: u32) -> u32 {
+    return field(needing_attention(node / 32u), 1u, node);
+}
+
+// The value of a node of any class but the first, given the `signs_in` its word.
+fn value_in_class(kind: u32, node: u32, signs: vec3u) -> u32 {
+    if GUARDS_APPROACHES {
+        return max(against_intruder(node, has(MARKED, node), false).value, 1u + attention_to(node));
+    }
+    let value = max(shown_standing(node).x, 1u) * suspicion((signs & vec3u(bit(node))) != vec3u());
+    return value + select(0u, EXACTLY_RANKED, is_prized(node)) + select(0u, 8u * EXACTLY_RANKED * attention_to(node), kind == REMAINING);
+}
+
+fn hub_word(tier: u32, w: u32) -> u32 {
+    if tier == 0u || tier == EVERY_NODE {
+        return select(0u, NONE, tier == EVERY_NODE);
+    }
+    return table_word(graph.hubs + 4u + (tier - 1u) * ((graph.nodes + 31u) / 32u), w);
+}
+
+// The tiers outside which no node of a class can be listed, if it has no sign, one, or several.
+// The class has room for so many keys above `floor`.
+fn sufficient_tiers(kind: u32, room: u32, floor: u32) -> vec3u {
+    if !SHOW_LINKS || GUARDS_APPROACHES || kind <= IN_QUARANTINE || (kind == RECONNECTABLE && env.isolated <= TEAM) {
+        return vec3u(EVERY_NODE);
+    }
+    // A tier is all the nodes that have at least this degree.
+    let degrees = table_quads[graph.hubs / 4u];
+    var least_listed = floor / PLACES;
+    if least_listed < degrees.y {
+        var counts = vec3u();
+        for (var w = lane; w < WORDS; w = next_word(w)) {
+            counts += countOneBits(vec3u(class_members(kind, w)) & vec3u(hub_word(1u, w), hub_word(2u, w), hub_word(3u, w)));
+        }
+        let sure = select(vec3u(), degrees.yzw, team_sum(counts) >= vec3u(room));
+        least_listed = max(max(least_listed, sure.x), max(sure.y, sure.z));
+    }
+    let one_sign = max(max(suspicion(vec3(true, false, false)), suspicion(vec3(false, true, false))), suspicion(vec3(false, false, true)));
+    let weights = vec3u(suspicion(vec3(false)), one_sign, suspicion(vec3(true)));
+    var tiers = vec3u();
+    for (var tier = 0u; tier < EVERY_NODE; tier++) {
+        tiers += vec3u((part_of(degrees, tier) - 1u) * weights >= vec3u(least_listed));
+    }
+    return tiers;
+}
+
+// The nodes of a class that those tiers leave.
+fn within_tiers(kind: u32, tiers: vec3u, w: u32) -> u32 {
+    var nodes = class_members(kind, w);
+    if tiers.x != EVERY_NODE {
+        let signs = signs_in(kind, w);
+        let several = (signs.x & signs.y) | (signs.z & (signs.x | signs.y));
+        let suspects = ((signs.x | signs.y | signs.z) & hub_word(tiers.y, w)) | (several & hub_word(tiers.z, w));
+        nodes &= hub_word(tiers.x, w) | suspects | prized(w) | placed_decoys(w) | needing_attention(w);
+    }
+    return nodes;
+}
