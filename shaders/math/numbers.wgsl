@@ -98,9 +98,12 @@ fn float_of_units(units: u32) -> u32 {
     return bitcast<u32>(f32(units) * 0.0001f);
 }
 
-// `fraction(part, whole)` as a float, in a quarter of the code. Each guess is a little low on every
-// device, and the remainders make the result exact.
+// `fraction(part, whole)` as a float. A ranked view has twenty, so there it takes a quarter of the code:
+// each guess is a little low on every device, and the remainders make the result exact.
 fn float_of_share(part: u32, whole: u32) -> u32 {
+    if !IS_RANKED {
+        return bitcast<u32>(f32(fraction(part, max(whole, 1u))) * 0x1p-24f);
+    }
     let shift = select(0u, 8u, whole >= u32(ONE));
     let divisor = max(whole >> shift, 1u);
     let inverse = 0x0.fffffp0f / f32(divisor);

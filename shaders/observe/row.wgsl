@@ -2,7 +2,7 @@
 // file writes, and the small arrays that follow it.
 
 // Whether the bits of each place's actions can wait in the work queue, which is idle by then.
-const MASKS_BY_PLACE = FOCUS > 0u && WRITERS > 1u && KINDS_A_NODE > 0u && FOCUS <= QUEUE;
+const MASKS_BY_PLACE = IS_RANKED && WRITERS > 1u && KINDS_A_NODE > 0u && FOCUS <= QUEUE;
 
 fn set_place_mask(place: u32, valid: u32) {
     queue_nodes[own(place)] = valid;
