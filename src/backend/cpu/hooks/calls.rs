@@ -1,7 +1,7 @@
 //! The twin of `shaders/hooks/calls.wgsl`.
 
 use super::facts::Facts;
-use super::run::{truths, word_of};
+use super::visit::{truths, word_of};
 use crate::backend::cpu::store::Game;
 use crate::backend::cpu::store::changes::Node;
 use crate::host::bits::bit;
@@ -65,6 +65,7 @@ impl Game<'_> {
             self.visit(
                 hook,
                 |w| self.present(w),
+                #[inline(always)]
                 |it| take(it.w, word_of(it.numbers()) & it.nodes),
             );
         }
@@ -78,17 +79,19 @@ impl Game<'_> {
     }
 
     pub fn own_term(&self, hook: &Hook) -> i64 {
-        let mut sum = 0;
+        let mut sums = [0; 32];
         self.visit(
             hook,
             |w| self.present(w),
+            #[inline(always)]
             |answers| {
-                let each = answers.numbers().iter().zip(truths(answers.nodes));
-                let counted = each.map(|(&number, is_live)| number & is_live.wrapping_neg());
-                sum += counted.map(|number| i64::from(number.cast_signed())).sum::<i64>();
+                let (numbers, live) = (answers.numbers(), truths(answers.nodes));
+                for (at, sum) in sums.iter_mut().enumerate() {
+                    *sum += i64::from((numbers[at] & live[at].wrapping_neg()).cast_signed());
+                }
             },
         );
-        sum.clamp(-i64::from(LARGEST_TERM), LARGEST_TERM.into()) * ONE
+        sums.iter().sum::<i64>().clamp(-i64::from(LARGEST_TERM), LARGEST_TERM.into()) * ONE
     }
 
     #[inline]

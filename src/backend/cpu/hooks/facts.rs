@@ -28,6 +28,7 @@ impl Game<'_> {
     }
 
     /// Every field, as a byte for each node of each word.
+    #[inline]
     pub fn fields(&self) -> &[[u8; 32]] {
         cast_slice(&self.hooked[self.lines(0, self.rules.hooks.scratch_line)])
     }
@@ -65,6 +66,7 @@ impl Game<'_> {
     }
 
     /// A word of the plane of one of a node's three flags, as a hook of this role sees it.
+    #[inline(always)]
     pub fn flag_for(&self, role: Role, flag: usize, w: u32) -> u32 {
         if role == Role::AttackChance && flag != part::ISOLATED {
             return self.scratch([ONCE_COMPROMISED, ONCE_SEEN][flag])[w as usize];

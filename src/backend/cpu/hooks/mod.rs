@@ -6,6 +6,7 @@ mod machine;
 mod questions;
 mod run;
 mod sweep;
+mod visit;
 
 pub use facts::Facts;
 pub use questions::MILLIONTHS;

@@ -4,7 +4,7 @@
 use std::array::from_fn;
 
 use super::facts::Facts;
-use super::run::{Answers, truths, word_of};
+use super::visit::{Answers, for_a_word, truths, word_of};
 use crate::backend::cpu::store::Game;
 use crate::host::bits::nodes_in;
 use crate::scenario::hooks::Role;
@@ -23,14 +23,16 @@ impl Game<'_> {
     }
 
     /// The nodes whose flags or vulnerability the answers change.
+    #[inline(always)]
     fn changed(&self, role: Role, answers: &Answers) -> u32 {
-        let flips = |flag| Some(word_of(answers.of(flag)?) ^ self.flag_for(role, flag, answers.w));
-        let revalued = answers.of(part::VULNERABILITY).map_or(0, |after| {
-            let before = self.vulnerabilities_in(answers.w, answers.nodes);
-            word_of(&from_fn(|at| (after[at] != before[at]).into()))
-        });
-        let flipped = (0..part::VULNERABILITY).filter_map(flips);
-        flipped.fold(revalued, |any, nodes| any | nodes) & answers.nodes
+        let mut differences = [0; 32];
+        for part in 0..part::OWN {
+            if let Some(after) = answers.of(part) {
+                let before = self.facts_in(role, part, answers.w);
+                differences = for_a_word(|at| differences[at] | before[at] ^ after[at]);
+            }
+        }
+        word_of(&differences) & answers.nodes
     }
 
     pub fn sweep(&mut self, role: Role) {
@@ -39,14 +41,17 @@ impl Game<'_> {
         self.visit(
             hook,
             |w| self.swept(role, w),
+            #[inline(always)]
             |answers| {
                 for own in part::OWN..hook.program.outputs.len() {
                     let Some(after) = answers.of(own) else { continue };
                     let (bytes, live) =
                         (&mut fields[self.field_word(own, answers.w)], truths(answers.nodes));
                     *bytes = match answers.nodes {
-                        u32::MAX => from_fn(|at| after[at] as u8),
-                        _ => from_fn(|at| if live[at] == 1 { after[at] as u8 } else { bytes[at] }),
+                        u32::MAX => for_a_word(|at| after[at] as u8),
+                        _ => {
+                            for_a_word(|at| if live[at] == 1 { after[at] as u8 } else { bytes[at] })
+                        }
                     };
                 }
                 for node in nodes_in(answers.w, self.changed(role, &answers)) {

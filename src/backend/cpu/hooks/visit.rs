@@ -1,0 +1,170 @@
+//! Runs a hook on a set of nodes, many at a time.
+//!
+//! Unpacking the nodes' facts and packing the answers is more work than most hooks are. So all of it is
+//! inlined into one function, which is compiled for each width of vector.
+
+use bytemuck::cast_slice;
+use multiversion::multiversion;
+
+use super::run::with_values;
+use crate::backend::cpu::store::Game;
+use crate::scenario::hooks::program::{Input, Program, part};
+use crate::scenario::hooks::{Hook, Role};
+use crate::scenario::record::plane::EDITED;
+
+/// The most words whose nodes are run together.
+const WORDS: usize = 8;
+
+/// A value for each node of a word. Unlike `from_fn`, it is sure to be inlined.
+#[inline(always)]
+pub fn for_a_word<T: Copy + Default>(value: impl Fn(usize) -> T) -> [T; 32] {
+    let mut values = [T::default(); 32];
+    for (at, out) in values.iter_mut().enumerate() {
+        *out = value(at);
+    }
+    values
+}
+
+const BITS: [u32; 32] = {
+    let (mut bits, mut at) = ([0; 32], 0);
+    while at < 32 {
+        (bits[at], at) = (1 << at, at + 1);
+    }
+    bits
+};
+
+/// A truth for each node of a word.
+#[inline(always)]
+pub fn truths(word: u32) -> [u32; 32] {
+    for_a_word(|at| (word & BITS[at] != 0).into())
+}
+
+/// The nodes of a word whose numbers are not 0.
+#[inline(always)]
+pub fn word_of(numbers: &[u32; 32]) -> u32 {
+    let mut word = 0;
+    for (&number, bit) in numbers.iter().zip(BITS) {
+        word |= if number != 0 { bit } else { 0 };
+    }
+    word
+}
+
+/// The part of a table that is word `w`'s, with 0 past the table's end.
+#[inline(always)]
+fn part_of(table: &[u16], w: u32) -> [u16; 32] {
+    let rest = table.get(32 * w as usize..).unwrap_or_default();
+    match rest.first_chunk() {
+        Some(whole) => *whole,
+        None => for_a_word(|at| rest.get(at).copied().unwrap_or(0)),
+    }
+}
+
+/// What a hook gave for the nodes of word `w`. Only what it gave for `nodes` means anything.
+pub struct Answers<'a> {
+    pub w: u32,
+    pub nodes: u32,
+    program: &'a Program,
+    /// Those of this word are every `stride`th.
+    values: &'a [[u32; 32]],
+    stride: usize,
+}
+
+impl Answers<'_> {
+    /// `None` for a part of a node that the hook leaves as it was.
+    #[inline(always)]
+    pub fn of(&self, part: usize) -> Option<&[u32; 32]> {
+        let value = (*self.program.outputs.get(part)?)?;
+        Some(&self.values[value * self.stride])
+    }
+
+    /// Those of a hook that gives a number or a truth.
+    #[inline(always)]
+    pub fn numbers(&self) -> &[u32; 32] {
+        self.of(0).unwrap_or(&[0; 32])
+    }
+}
+
+impl Game<'_> {
+    /// One part of each node of word `w`. It is right only for those that are present.
+    #[inline(always)]
+    pub fn facts_in(&self, role: Role, part: usize, w: u32) -> [u32; 32] {
+        match part {
+            ..part::VULNERABILITY => truths(self.flag_for(role, part, w)),
+            part::VULNERABILITY => {
+                let loaded = cast_slice(&self.tables[self.graph.vulnerabilities as usize..]);
+                let (loaded, own) = (part_of(loaded, w), part_of(self.own, w));
+                let edited = self.word(EDITED, w);
+                for_a_word(|at| {
+                    let (loaded, own) = (u32::from(loaded[at]), u32::from(own[at]));
+                    if edited & BITS[at] != 0 { own } else { loaded }
+                })
+            }
+            _ => {
+                let bytes = &self.fields()[self.field_word(part, w)];
+                for_a_word(|at| bytes[at].into())
+            }
+        }
+    }
+
+    /// Runs a hook on a set of present nodes, and passes on what it gave for each word that has any.
+    pub fn visit(&self, hook: &Hook, set: impl Fn(u32) -> u32, take: impl FnMut(Answers)) {
+        let program = &hook.program;
+        // Few nodes would leave most of a long vector idle.
+        if self.layout.words <= 4 || hook.role == Role::WhenTaken {
+            with_values::<32, _>(program, |values| visit(self, hook, values, set, take));
+        } else {
+            with_values::<{ 32 * WORDS }, _>(program, |values| {
+                visit(self, hook, values, set, take)
+            });
+        }
+    }
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx512dq", "x86_64+avx2"))]
+fn visit<const NODES: usize, Set: Fn(u32) -> u32, Take: FnMut(Answers<'_>)>(
+    game: &Game<'_>,
+    hook: &Hook,
+    values: &mut [[u32; NODES]],
+    set: Set,
+    take: Take,
+) {
+    let (program, stride, mut take) = (&hook.program, NODES / 32, take);
+    let (mut live, mut faults) = ([0; NODES], None);
+    for first in game.words().step_by(stride) {
+        let words = first..game.layout.words.min(first + stride as u32);
+        let mut sets = [0; WORDS];
+        for (w, nodes) in words.clone().zip(&mut sets) {
+            *nodes = set(w);
+        }
+        if sets == [0; WORDS] {
+            continue;
+        }
+        let is_stale = faults.replace(game.faults.get()) != Some(game.faults.get());
+        for &(value, input) in &program.inputs {
+            match input {
+                Input::Argument(_) => {
+                    for (at, node) in values[value].iter_mut().enumerate() {
+                        *node = 32 * first + at as u32;
+                    }
+                }
+                Input::Me(part) => {
+                    for (w, out) in words.clone().zip(values[value].as_chunks_mut().0) {
+                        *out = game.facts_in(hook.role, part, w);
+                    }
+                }
+                _ if is_stale => values[value].fill(game.common(input)),
+                _ => {}
+            }
+        }
+        for (out, nodes) in live.as_chunks_mut().0.iter_mut().zip(sets) {
+            *out = truths(nodes);
+        }
+        game.run(hook, values, &live);
+        for (w, nodes) in words.zip(sets) {
+            if nodes != 0 {
+                let values = &values.as_flattened().as_chunks().0[(w - first) as usize..];
+                take(Answers { w, nodes, program, values, stride });
+            }
+        }
+    }
+}
