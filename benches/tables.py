@@ -42,14 +42,6 @@ SIZES = {
     "pool": "a pool of 1,000 graphs of 1,000 nodes",
     "large": "100,000 nodes",
 }
-OWN_RULES = {
-    "none": "no file of rules",
-    "actions": "two new actions, a mask and `attack_chance`",
-    "each-step": "the same, with `each_step` and a term of the reward",
-    "two-cores": "the last, at 1,000 nodes on two CPU cores, beside the JAX baseline on those cores",
-    "first-step": "from saving that file to the end of its first step, on the GPU",
-    "first-step-cpu": "the same on the CPU",
-}
 LEARNERS = {
     "torch": "PyTorch, with `copy=False`",
     "torch-focus": "the same, with `focus:32`",
@@ -238,26 +230,12 @@ def models(cases: Cases) -> Rows:
 POLICIES = {"small": "18 nodes, `focus:8`", "large": "9,000 nodes, `focus:16`"}
 
 
-def own_rules(cases: Cases) -> Rows:
-    yield ["Case", "What is measured", "Figure", "Beside"]
-    plain = cases.get("own/none")
-    for name, words in OWN_RULES.items():
-        figures = cases.get(f"own/{name}")
-        if figures and "seconds" in figures:
-            yield [f"`{name}`", words, f"{rounded(figures['seconds'])} s", ""]
-        elif figures and (other := figures.get("jax", plain)):
-            ratio = figures["steps_per_second"] / other["steps_per_second"]
-            beside = f"{rounded(ratio)} times JAX" if "jax" in figures else f"{ratio:.0%} of `none`"
-            yield [f"`{name}`", words, speed(figures), beside]
-
-
 TABLES = {
     each.__name__: each
     for each in (race, tasks, twin, games, recording, start, training, scores, soundness, duel)
 } | {
     "sizes": speeds("games", "Network", SIZES),
     "learners": speeds("learners", "Path", LEARNERS),
-    "own_rules": own_rules,
     "defenders": defenders,
     "transfer": transfer,
     "jax_training": jax_training,
