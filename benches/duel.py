@@ -3,7 +3,8 @@
     python benches/duel.py --folder runs/duel
 
 One defender is trained by self-play, another against the script alone, and the third is `contain`.
-The wins are on the test networks. The duel's own reds come from this script too, under other seeds.
+The three trials share the device, and the wins are on the test networks. The duel's `pretrained` and
+its reds are the files of one such run.
 """
 
 import argparse
@@ -23,30 +24,31 @@ TASK = "duel-100-v1"
 EXPLORING = "--entropy", 0.03
 
 
-def train(name: str, args: argparse.Namespace, steps: float, *options: Any) -> str:
-    out = args.folder / f"{name}.safetensors"
-    words = ["--task", TASK, "--out", out, "--logdir", args.folder / name, "--overwrite", *options]
-    words += ["--seed", args.seed, "--steps", int(steps), "--device", args.device]
-    netsiege.train.main([str(word) for word in words])
-    return str(out)
+def train(name: str, args: argparse.Namespace, *options: Any) -> dict[str, Any]:
+    words = ["--task", TASK, "--seed", args.seed, "--device", args.device, "--overwrite", *options]
+    words += ["--out", args.folder / f"{name}.safetensors", "--logdir", args.folder / name]
+    return netsiege.train.main([str(word) for word in words])
 
 
 def trial(name: str, args: argparse.Namespace) -> dict[str, float]:
     """Makes a defender and its red. Under self-play, half of the steps are the rival's."""
-    defender = name
-    if name == "hardened":
-        defender = train(name, args, 2 * args.blue_steps)
-    elif name == "sheltered":
-        defender = train(name, args, args.blue_steps, "--red", "scripted")
-    own_red = train(f"against-{name}", args, args.red_steps, "--blue", defender, *EXPLORING)
+    options = {
+        "hardened": ("--seconds", args.seconds),
+        "sheltered": ("--steps", args.steps, "--red", "scripted"),
+    }
+    untrained: dict[str, Any] = {"out": name, "steps": 0}
+    run = train(name, args, *options[name]) if name in options else untrained
+    defender, steps = run["out"], run["steps"] // (2 if "rival" in run else 1)
+    red = train(f"against-{name}", args, "--steps", args.red_steps, "--blue", defender, *EXPLORING)
     score = netsiege.score(defender, TASK, episodes=args.episodes, device=args.device)
 
     def wins(red: str) -> float:
         game: dict[str, Any] = {"task": TASK, "split": "test", "red": red, "device": args.device}
         env = netsiege.make_vec(**game, num_envs=score["episodes"])
-        return round(env.evaluate(defender, seed=1, progress=False)["blue_win_rate"], 4)
+        return env.evaluate(defender, seed=1, progress=False)["blue_win_rate"]
 
-    found = {"script": wins("scripted"), "pool": score["win_rate"], "own_red": wins(own_red)}
+    found = {"script": wins("scripted"), "pool": score["win_rate"], "own_red": wins(red["out"])}
+    found = {"steps": steps} | {key: round(share, 4) for key, share in found.items()}
     print(f"{name}: {found}", flush=True)
     return found
 
@@ -55,18 +57,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, required=True, help="for the policy files")
     parser.add_argument("--out", type=Path, default=tables.DUEL)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--blue-steps", type=float, default=200e6, help="for each defender")
-    parser.add_argument("--red-steps", type=float, default=100e6, help="for each new red")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seconds", type=float, default=45, help="of self-play")
+    parser.add_argument("--steps", type=int, default=80_000_000, help="against the script")
+    parser.add_argument("--red-steps", type=int, default=45_000_000, help="of each new red")
     parser.add_argument("--episodes", type=int, help="by default the task's")
     parser.add_argument("--device", default="auto")
     args = parser.parse_args()
     args.folder.mkdir(parents=True, exist_ok=True)
     names = list(tables.DUELLISTS)
     with ProcessPoolExecutor(len(names), multiprocessing.get_context("spawn")) as pool:
-        wins = dict(zip(names, pool.map(partial(trial, args=args), names), strict=True))
-    settings = {key: getattr(args, key) for key in ("seed", "blue_steps", "red_steps")}
-    args.out.write_text(json.dumps(settings | {"wins": wins}, indent=1) + "\n")
+        found = dict(zip(names, pool.map(partial(trial, args=args), names), strict=True))
+    settings = {key: getattr(args, key) for key in ("seed", "seconds", "red_steps")}
+    args.out.write_text(json.dumps(settings | {"defenders": found}, indent=1) + "\n")
     if args.out == tables.DUEL:
         tables.write_pages()
 

@@ -175,17 +175,23 @@ def soundness(_: Cases) -> Rows:
     wins = [found["tricks"] | found["constants"] for found in published.values()]
     for trick, meaning in TRICKS.items():
         yield [meaning, *(f"{each[trick]:.1%}" for each in wins)]
+    counts = (found["scores"]["idle"]["episodes"] * found["share"] for found in published.values())
+    counts_of = [max(4, round(count)) for count in counts]
+    yield ["episodes of each constant action", *(f"{max(1, count // 16)}" for count in counts_of)]
+    yield ["episodes of each other trick", *(f"{count // 4}" for count in counts_of)]
     gains = (100 * found["renumbering"]["contain"] for found in published.values())
     yield [
         "`contain`'s gain in points, with the hubs numbered first",
         *map("{:+.1f}".format, gains),
     ]
+    yield ["episodes in each order", *(f"{4 * count:,}" for count in counts_of)]
 
 
 def duel(_: Cases) -> Rows:
-    yield ["Defender", "Against the script", "Its score", "Against a red trained to beat it"]
-    for name, wins in json.loads(DUEL.read_text())["wins"].items():
-        yield [DUELLISTS[name], *(f"{wins[red]:.1%}" for red in ("script", "pool", "own_red"))]
+    yield ["Defender", "Its steps", "Against the script", "Its score", "Against its own red"]
+    for name, found in json.loads(DUEL.read_text())["defenders"].items():
+        wins = (f"{found[red]:.1%}" for red in ("script", "pool", "own_red"))
+        yield [DUELLISTS[name], f"{found['steps'] / 1e6:.0f} M" if found["steps"] else "", *wins]
 
 
 def defenders(_: Cases) -> Rows:

@@ -3,7 +3,8 @@
     python benches/tasks.py [TASK ...]
 
 It writes the checksums and the scores to the file that the engine embeds, and renews the tables of
-`docs/tasks.md`. Every device gives the same figures. Without a GPU, the large tasks take hours.
+`docs/tasks.md`. Every device gives the same figures for the built-in defenders. Without a GPU, the
+large tasks take hours, unless `--share` is small.
 """
 
 import argparse
@@ -137,7 +138,10 @@ def tricks(task: str, episodes: int, device: str) -> dict[str, float]:
 def best_constants(task: str, episodes: int, device: str) -> dict[str, float]:
     """The most that any constant action wins, in so many episodes each. Scanning is one of them."""
     actions = netsiege.make_vec("ring:nodes=99", task=task, device="cpu").games.side.actions
-    players = {"constant": constant_actions, "scan_and_constant": scanning_and_constant}
+    players: dict[str, Player] = {
+        "constant": constant_actions,
+        "scan_and_constant": scanning_and_constant,
+    }
     found = play(task, episodes * actions, device, players).items()
     return {name: float(each["won"].reshape(-1, actions).mean(0).max()) for name, each in found}
 
@@ -191,32 +195,31 @@ def faults(found: dict[str, Any]) -> Iterator[str]:
         yield f"contain wins {wins['contain']:.1%}"
     for name, gain in found["renumbering"].items():
         score = found["scores"][name]
-        if not score["win_rate_low"] <= max(wins[name] + gain, 0) <= score["win_rate_high"]:
+        reach = max(score["win_rate_high"] - wins[name], wins[name] - score["win_rate_low"])
+        # From under half of the usual episodes, luck alone moves a gain further than that.
+        if abs(gain) > reach * max(1, 0.5 / found["share"]) ** 0.5:
             yield f"renumbering moves {name} by {gain:+.1%}"
     yield from faults_of_rewards(found["rewards"])
 
 
-def policies_of(task: str) -> list[str]:
-    return [*BASELINES, *["pretrained"] * (tables.TASKS / f"{task}.safetensors").exists()]
-
-
 def scores(task: str, episodes: int, device: str) -> dict[str, Any]:
     score = partial(netsiege.score, task=task, episodes=episodes, device=device, quiet=True)
-    return {name: score(name) for name in policies_of(task)}
+    return {name: score(name) for name in (*BASELINES, "pretrained")}
 
 
 def measure(part: str, task: str, device: str, share: float) -> dict[str, Any]:
-    """One part of a task's figures, from a share of the episodes."""
+    """One part of a task's figures. All but the scores come from a share of their usual episodes."""
     warnings.filterwarnings("ignore", "in this game mode")  # One trick is blind on purpose.
-    episodes = max(4, round(listed()[task]["episodes"] * share))
+    whole, reds = listed()[task]["episodes"], max(1, len(listed()[task]["reds"]))
+    episodes = max(4, round(whole * share))
     ways: dict[str, Callable[[], dict[str, Any]]] = {
         "checksums": lambda: checksums(task),
-        "scores": lambda: scores(task, episodes, device),
+        "scores": lambda: scores(task, whole, device),
         "tricks": lambda: tricks(task, episodes // 4, device),
-        "constants": lambda: best_constants(task, 4 * max(1, episodes // 64), device),
+        "constants": lambda: best_constants(task, reds * max(1, episodes // 16 // reds), device),
         # With four times the episodes, luck seldom moves a score as far as its interval reaches.
         "renumbering": lambda: renumbering(task, 4 * episodes, device),
-        "rewards": lambda: rewards(task, episodes, device, *policies_of(task), *RUNGS),
+        "rewards": lambda: rewards(task, episodes, device, *BASELINES, *RUNGS),
     }
     return json.loads(json.dumps(ways[part]()), parse_float=lambda text: round(float(text), 4))
 
@@ -228,10 +231,8 @@ def main() -> int:
     parser.add_argument("--device", default="auto")
     parser.add_argument("--jobs", type=int, default=4, help="processes, which mostly compile")
     parser.add_argument("--out", type=Path, default=tables.PUBLISHED, help="is updated")
-    parser.add_argument("--share", type=float, default=1.0, help="of the episodes, for a trial")
+    parser.add_argument("--share", type=float, default=1.0, help="of the episodes that check soundness")
     args = parser.parse_args()
-    if args.share != 1 and args.out == tables.PUBLISHED:
-        parser.error("a trial is not for publishing, so give it an --out")
     before = json.loads(args.out.read_text()) if args.out.exists() else {}
     published = {task: dict.fromkeys(PARTS) | before.get(task, {}) for task in netsiege.tasks()}
     with ProcessPoolExecutor(args.jobs, multiprocessing.get_context("spawn")) as pool:
@@ -243,6 +244,7 @@ def main() -> int:
             task, part = jobs[job]
             if not job.exception():
                 published[task][part] = job.result()
+                published[task] |= {"share": args.share} if part == "renumbering" else {}
                 args.out.write_text(json.dumps(published, indent=1) + "\n")
             print(f"{task}, {part}: {job.exception() or published[task][part]}", flush=True)
     wrong = [f"{task}: {fault}" for task in args.tasks for fault in faults(published[task])]

@@ -123,8 +123,8 @@ fn a_duels_score_shares_its_episodes_among_reds_that_training_never_meets() {
         Vec::from_iter(each.map(|(game, envs)| (game.to_json()["red"].clone(), envs)))
     };
     let red = |number, envs| (json!(format!("duel-100-v1-red-{number}")), envs);
-    assert_eq!(parts(None), [1, 2, 3, 4].map(|number| red(number, 768)));
-    assert_eq!(parts(Some(6)), [red(1, 2), red(2, 2), red(3, 1), red(4, 1)]);
+    assert_eq!(parts(None), [1, 2, 3].map(|number| red(number, 1152)));
+    assert_eq!(parts(Some(4)), [red(1, 2), red(2, 1), red(3, 1)]);
     assert_eq!(parts(Some(1)), [red(1, 1)]);
     let score = task.score(&"idle".parse().unwrap(), Some(6), Device::Cpu).unwrap();
     assert_eq!((score.episodes, score.win_rate), (6, 0.0));

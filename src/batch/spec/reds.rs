@@ -8,13 +8,8 @@ macro_rules! files {
     };
 }
 
-const FILES: &[(&str, &[u8])] = files!(
-    "duel-100-v1-red-0",
-    "duel-100-v1-red-1",
-    "duel-100-v1-red-2",
-    "duel-100-v1-red-3",
-    "duel-100-v1-red-4"
-);
+const FILES: &[(&str, &[u8])] =
+    files!("duel-100-v1-red-0", "duel-100-v1-red-1", "duel-100-v1-red-2", "duel-100-v1-red-3");
 
 fn file_of(name: &str) -> Option<&'static [u8]> {
     FILES.iter().find(|(own, _)| *own == name).map(|&(_, bytes)| bytes)
