@@ -3,8 +3,7 @@
     python benches/duel.py --folder runs/duel
 
 One defender is trained by self-play, another against the script alone, and the third is `contain`.
-The three trials share the device, and the wins are on the test networks. The duel's `pretrained` and
-its reds are the files of one such run.
+The three trials share the device, and the wins are on the test networks.
 """
 
 import argparse
@@ -14,8 +13,6 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
-
-import tables
 
 import netsiege
 
@@ -56,7 +53,6 @@ def trial(name: str, args: argparse.Namespace) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, required=True, help="for the policy files")
-    parser.add_argument("--out", type=Path, default=tables.DUEL)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--seconds", type=float, default=45, help="of self-play")
     parser.add_argument("--steps", type=int, default=80_000_000, help="against the script")
@@ -65,13 +61,11 @@ def main() -> None:
     parser.add_argument("--device", default="auto")
     args = parser.parse_args()
     args.folder.mkdir(parents=True, exist_ok=True)
-    names = list(tables.DUELLISTS)
+    names = "hardened", "sheltered", "contain"
     with ProcessPoolExecutor(len(names), multiprocessing.get_context("spawn")) as pool:
         found = dict(zip(names, pool.map(partial(trial, args=args), names), strict=True))
     settings = {key: getattr(args, key) for key in ("seed", "seconds", "red_steps")}
-    args.out.write_text(json.dumps(settings | {"defenders": found}, indent=1) + "\n")
-    if args.out == tables.DUEL:
-        tables.write_pages()
+    (args.folder / "wins.json").write_text(json.dumps(settings | found, indent=1) + "\n")
 
 
 if __name__ == "__main__":

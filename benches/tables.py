@@ -1,4 +1,4 @@
-"""Writes the manual's tables from what `measure.py`, `tasks.py`, `defenders.py` and `duel.py` measured.
+"""Writes the manual's tables from what `measure.py`, `tasks.py` and `defenders.py` measured.
 
     python benches/tables.py
 
@@ -14,7 +14,7 @@ from typing import Any
 ROOT = Path(__file__).parents[1]
 FIGURES = ROOT / "benches/h100.json"
 TASKS = ROOT / "src/batch/spec/tasks"
-PUBLISHED, DUEL = TASKS / "published.json", ROOT / "benches/duel.json"
+PUBLISHED = TASKS / "published.json"
 DEFENDERS = ROOT / "benches/defenders.json"
 PAGES = [ROOT / f"docs/{name}.md" for name in ("performance", "performance-training", "tasks")]
 MARKED = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -187,13 +187,6 @@ def soundness(_: Cases) -> Rows:
     yield ["episodes in each order", *(f"{4 * count:,}" for count in counts_of)]
 
 
-def duel(_: Cases) -> Rows:
-    yield ["Defender", "Its steps", "Against the script", "Its score", "Against its own red"]
-    for name, found in json.loads(DUEL.read_text())["defenders"].items():
-        wins = (f"{found[red]:.1%}" for red in ("script", "pool", "own_red"))
-        yield [DUELLISTS[name], f"{found['steps'] / 1e6:.0f} M" if found["steps"] else "", *wins]
-
-
 def defenders(_: Cases) -> Rows:
     yield ["Task", "On", "Training", "Speed", "Each seed's wins", "`contain`", "Mean lead"]
     for case, run in json.loads(DEFENDERS.read_text()).items():
@@ -218,11 +211,6 @@ TRICKS = {
     "high_value": "the same with the high-value nodes, where blue is shown any",
     "blind": "`contain`, shown no compromise and no attack",
 }
-DUELLISTS = {
-    "hardened": "trained by self-play",
-    "sheltered": "trained against the script",
-    "contain": "`contain`",
-}
 
 
 def models(cases: Cases) -> Rows:
@@ -238,7 +226,7 @@ POLICIES = {"small": "18 nodes, `focus:8`", "large": "9,000 nodes, `focus:16`"}
 
 TABLES = {
     each.__name__: each
-    for each in (race, tasks, twin, games, recording, start, training, scores, soundness, duel)
+    for each in (race, tasks, twin, games, recording, start, training, scores, soundness)
 } | {
     "sizes": speeds("games", "Network", SIZES),
     "learners": speeds("learners", "Path", LEARNERS),

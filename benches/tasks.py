@@ -231,7 +231,9 @@ def main() -> int:
     parser.add_argument("--device", default="auto")
     parser.add_argument("--jobs", type=int, default=4, help="processes, which mostly compile")
     parser.add_argument("--out", type=Path, default=tables.PUBLISHED, help="is updated")
-    parser.add_argument("--share", type=float, default=1.0, help="of the episodes that check soundness")
+    parser.add_argument(
+        "--share", type=float, default=1.0, help="of the episodes that check soundness"
+    )
     args = parser.parse_args()
     before = json.loads(args.out.read_text()) if args.out.exists() else {}
     published = {task: dict.fromkeys(PARTS) | before.get(task, {}) for task in netsiege.tasks()}

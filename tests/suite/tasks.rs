@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use netsiege::{Batch, Device, GameSpec, Task};
+use netsiege::{Batch, Device, GameSpec, Score, Task};
 use serde_json::{Value, json};
 
 fn settled(config: Value) -> netsiege::Result<GameSpec> {
@@ -116,16 +116,11 @@ fn a_duels_red_is_known_by_its_name_and_gives_way_to_any_other() {
 }
 
 #[test]
-fn a_duels_score_shares_its_episodes_among_reds_that_training_never_meets() {
+fn a_score_adds_up_its_parts() {
+    let score = Score::of_parts(&[(200, 61, 0.5), (63, 20, 1.0)]);
+    let figures = [score.win_rate_low, score.win_rate_high, score.availability];
+    assert_eq!(figures.map(|figure| (figure * 1e4).round()), [2553.0, 3662.0, 6198.0]);
     let task = Task::named("duel-100-v1").unwrap();
-    let parts = |episodes| {
-        let each = task.scored_games(episodes).unwrap().into_iter();
-        Vec::from_iter(each.map(|(game, envs)| (game.to_json()["red"].clone(), envs)))
-    };
-    let red = |number, envs| (json!(format!("duel-100-v1-red-{number}")), envs);
-    assert_eq!(parts(None), [1, 2, 3].map(|number| red(number, 1152)));
-    assert_eq!(parts(Some(4)), [red(1, 2), red(2, 1), red(3, 1)]);
-    assert_eq!(parts(Some(1)), [red(1, 1)]);
     let score = task.score(&"idle".parse().unwrap(), Some(6), Device::Cpu).unwrap();
     assert_eq!((score.episodes, score.win_rate), (6, 0.0));
 }

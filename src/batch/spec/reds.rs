@@ -1,4 +1,4 @@
-//! The trained reds that ship with a duel. `benches/duel.py` made them, and each file says how.
+//! The trained reds that ship with a duel. Each file says how it was made.
 
 use crate::NeuralPolicy;
 
@@ -8,8 +8,7 @@ macro_rules! files {
     };
 }
 
-const FILES: &[(&str, &[u8])] =
-    files!("duel-100-v1-red-0", "duel-100-v1-red-1", "duel-100-v1-red-2", "duel-100-v1-red-3");
+const FILES: &[(&str, &[u8])] = files!("duel-100-v1-red-0");
 
 fn file_of(name: &str) -> Option<&'static [u8]> {
     FILES.iter().find(|(own, _)| *own == name).map(|&(_, bytes)| bytes)

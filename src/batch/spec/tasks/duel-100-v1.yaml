@@ -6,9 +6,9 @@ families:
   - watts-strogatz:nodes=90..110,k=4,p=0.2
   - gnp:nodes=90..110,p=0.04
 graphs: {train: 512, validation: 64, test: 64}
-episodes: 3456
+episodes: 3072
 seed: 1
-reds: [duel-100-v1-red-1, duel-100-v1-red-2, duel-100-v1-red-3]
+reds: [duel-100-v1-red-0]
 config:
   red: duel-100-v1-red-0
   actions_per_step: 1
