@@ -169,10 +169,14 @@ def scores(_: Cases) -> Rows:
         yield [f"`{task}`", f"{each['idle']['episodes']:,}", *cheap, *best]
 
 
+def tricks_of(found: Cases) -> dict[str, float]:
+    return {**found["constants"], **found["places"], **found["tricks"]}
+
+
 def soundness(_: Cases) -> Rows:
     published = json.loads(PUBLISHED.read_text())
     yield ["Trick", *(f"`{task}`" for task in published)]
-    wins = [found["tricks"] | found["constants"] for found in published.values()]
+    wins = [tricks_of(found) for found in published.values()]
     for trick, meaning in TRICKS.items():
         yield [meaning, *(f"{each[trick]:.1%}" for each in wins)]
     counts = (found["scores"]["idle"]["episodes"] * found["share"] for found in published.values())
@@ -205,7 +209,7 @@ def transfer(_: Cases) -> Rows:
 
 TRICKS = {
     "constant": "the best constant action, scanning included",
-    "scan_and_constant": "a scan, and the best constant actions after it",
+    "first_places": "a scan, then isolating or cleaning the list's first places, in 48 episodes or more",
     "camp": "`camp`, with an action for every node",
     "entry": "isolating the entry nodes, or hardening them in the intrusion",
     "high_value": "the same with the high-value nodes, where blue is shown any",

@@ -29,7 +29,7 @@ import netsiege
 from netsiege import _core
 from netsiege._env.score import listed
 
-PARTS = "scores", "renumbering", "tricks", "constants", "rewards", "checksums"
+PARTS = "scores", "renumbering", "tricks", "constants", "places", "rewards", "checksums"
 BASELINES = "idle", "camp", "contain"
 #: Weaker defenders than `contain`, whose returns must be lower too.
 RUNGS = "clean", "contain:0.3", "contain:0.1"
@@ -91,13 +91,13 @@ def constant_actions(env: netsiege.VectorEnv) -> Callable:
     return lambda *_: actions
 
 
-def scanning_and_constant(env: netsiege.VectorEnv) -> Callable:
-    """The same, but a step starts with a scan, and goes on with neighbouring places of the list."""
-    side, (scan, _, _) = env.games.side, env.action_numbers[netsiege.ActionKind.SCAN]
-    stride = env.action_numbers[netsiege.ActionKind.MAKE_NODE_SAFE][1]
-    numbers = np.arange(env.num_envs)[:, None] + stride * np.arange(-1, side.actions_per_step - 1)
-    numbers[:, 0] = scan
-    return lambda *_: (numbers % side.actions).reshape(env.action_space.shape)
+def scanning_and(kind: netsiege.ActionKind, env: netsiege.VectorEnv) -> Callable:
+    """Every step has a scan, and then this kind of action on the first places of the list."""
+    numbers = env.action_numbers
+    first, stride, _ = numbers.get(kind) or numbers[netsiege.ActionKind.REDUCE_VULNERABILITY]
+    rest = first + stride * np.arange(env.games.side.actions_per_step - 1)
+    actions = np.tile([numbers[netsiege.ActionKind.SCAN][0], *rest], env.num_envs)
+    return lambda *_: actions.reshape(env.action_space.shape)
 
 
 def isolating(flag: int, env: netsiege.VectorEnv) -> Callable:
@@ -138,12 +138,15 @@ def tricks(task: str, episodes: int, device: str) -> dict[str, float]:
 def best_constants(task: str, episodes: int, device: str) -> dict[str, float]:
     """The most that any constant action wins, in so many episodes each. Scanning is one of them."""
     actions = netsiege.make_vec("ring:nodes=99", task=task, device="cpu").games.side.actions
-    players: dict[str, Player] = {
-        "constant": constant_actions,
-        "scan_and_constant": scanning_and_constant,
-    }
-    found = play(task, episodes * actions, device, players).items()
-    return {name: float(each["won"].reshape(-1, actions).mean(0).max()) for name, each in found}
+    won = play(task, episodes * actions, device, {"": constant_actions})[""]["won"]
+    return {"constant": float(won.reshape(-1, actions).mean(0).max())}
+
+
+def first_places(task: str, episodes: int, device: str) -> dict[str, float]:
+    """The list is sorted by urgency, so constant actions on its first places follow that order."""
+    kinds = netsiege.ActionKind.MAKE_NODE_SAFE, netsiege.ActionKind.ISOLATE_NODE
+    found = play(task, episodes, device, {kind.name: partial(scanning_and, kind) for kind in kinds})
+    return {"first_places": max(float(each["won"].mean()) for each in found.values())}
 
 
 def renumbering(task: str, episodes: int, device: str) -> dict[str, float]:
@@ -188,7 +191,7 @@ def faults(found: dict[str, Any]) -> Iterator[str]:
     wins = {name: score["win_rate"] for name, score in found["scores"].items()}
     if wins["idle"] > 0.05:
         yield f"idle wins {wins['idle']:.1%}"
-    for trick, share in [("camp", wins["camp"]), *(found["tricks"] | found["constants"]).items()]:
+    for trick, share in [("camp", wins["camp"]), *tables.tricks_of(found).items()]:
         if share > 0.1:
             yield f"the trick {trick} wins {share:.1%}"
     if not 0.15 <= wins["contain"] <= 0.65:
@@ -217,6 +220,7 @@ def measure(part: str, task: str, device: str, share: float) -> dict[str, Any]:
         "scores": lambda: scores(task, whole, device),
         "tricks": lambda: tricks(task, episodes // 4, device),
         "constants": lambda: best_constants(task, reds * max(1, episodes // 16 // reds), device),
+        "places": lambda: first_places(task, max(48, episodes // 4), device),
         # With four times the episodes, luck seldom moves a score as far as its interval reaches.
         "renumbering": lambda: renumbering(task, 4 * episodes, device),
         "rewards": lambda: rewards(task, episodes, device, *BASELINES, *RUNGS),
