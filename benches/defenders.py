@@ -4,7 +4,8 @@
     taskset -c 0,1 python benches/defenders.py runs/defenders two-cores --device cpu
     python benches/defenders.py runs/defenders ship
 
-`ship` publishes what is in the folder: the figures, and each task's weights as `pretrained`.
+Each case writes its figures to the folder. `ship` makes the folder's weights `pretrained`, and
+publishes their scores.
 Validation networks make every choice, and the test networks give only the scores.
 """
 
@@ -91,7 +92,6 @@ def ship(folder: Path) -> None:
         shutil.copy(folder / f"{case}.safetensors", tables.TASKS / f"{task}.safetensors")
         published[task]["scores"]["pretrained"] = figures
     tables.PUBLISHED.write_text(json.dumps(published, indent=1) + "\n")
-    tables.DEFENDERS.write_text(json.dumps(found, indent=1) + "\n")
     tables.write_pages()
 
 

@@ -15,7 +15,6 @@ ROOT = Path(__file__).parents[1]
 FIGURES = ROOT / "benches/h100.json"
 TASKS = ROOT / "src/batch/spec/tasks"
 PUBLISHED = TASKS / "published.json"
-DEFENDERS = ROOT / "benches/defenders.json"
 PAGES = [ROOT / f"docs/{name}.md" for name in ("performance", "performance-training", "tasks")]
 MARKED = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
@@ -191,22 +190,6 @@ def soundness(_: Cases) -> Rows:
     yield ["episodes in each order", *(f"{4 * count:,}" for count in counts_of)]
 
 
-def defenders(_: Cases) -> Rows:
-    yield ["Task", "On", "Training", "Speed", "Each seed's wins", "`contain`", "Mean lead"]
-    for case, run in json.loads(DEFENDERS.read_text()).items():
-        if wins := [score["win_rate"] for score in run.get("scores", [])]:
-            lead = 100 * (sum(wins) / len(wins) - run["contain"])
-            cells = f"`{run['task']}`", "two CPU cores" if case == "two-cores" else "the GPU"
-            shown = ", ".join(map("{:.1%}".format, wins)), f"{run['contain']:.1%}", f"{lead:+.1f}"
-            yield [*cells, f"{run['seconds']:.0f} s", speed(run), *shown]
-
-
-def transfer(_: Cases) -> Rows:
-    yield ["Networks", "Its wins", "`contain`"]
-    for name, both in json.loads(DEFENDERS.read_text()).get("transfer", {}).items():
-        yield [f"`{name}`", *(f"{each['win_rate']:.1%}" for each in both.values())]
-
-
 TRICKS = {
     "constant": "the best constant action, scanning included",
     "first_places": "a scan, then isolating or cleaning the list's first places, in 48 episodes or more",
@@ -234,8 +217,6 @@ TABLES = {
 } | {
     "sizes": speeds("games", "Network", SIZES),
     "learners": speeds("learners", "Path", LEARNERS),
-    "defenders": defenders,
-    "transfer": transfer,
     "jax_training": jax_training,
     "policies": speeds("policies", "Game", POLICIES),
 }

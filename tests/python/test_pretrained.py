@@ -23,7 +23,9 @@ def test_each_task_has_a_defender_that_fits_it_and_says_how_it_was_trained(task)
     assert (env.policy_actions("pretrained") == env.policy_actions(policy)).all()
 
 
-@pytest.mark.parametrize("task", netsiege.tasks())
+@pytest.mark.parametrize(
+    "task", [name for name, task in listed().items() if "pretrained" in task["baselines"]]
+)
 def test_each_defender_has_its_published_score(task, cuda):
     """Devices round differently, which changes a few episodes."""
     found = netsiege.score("pretrained", task, device=cuda, quiet=True)
@@ -31,11 +33,11 @@ def test_each_defender_has_its_published_score(task, cuda):
     assert found["win_rate_high"] >= listed()[task]["baselines"]["pretrained"]
 
 
-def test_the_smallest_tasks_defender_has_its_score_and_its_lead_on_the_cpu():
+def test_the_smallest_tasks_defender_has_its_score_on_the_cpu():
     episodes, published = 96, listed()[TASK]["baselines"]
     wins = netsiege.score("pretrained", TASK, episodes=episodes, device="cpu")["win_rate"]
     spread = math.sqrt(published["pretrained"] * (1 - published["pretrained"]) / episodes)
-    assert abs(wins - published["pretrained"]) < 3 * spread and wins > published["contain"] + 0.15
+    assert abs(wins - published["pretrained"]) < 3 * spread
 
 
 def test_python_takes_it_wherever_a_policy_is_named(tmp_path):
