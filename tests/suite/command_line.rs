@@ -130,13 +130,16 @@ fn with_no_driver_auto_uses_the_cpu_and_gpu_says_what_to_install() {
         let output = command
             .env("VK_DRIVER_FILES", "none")
             .env("VK_ICD_FILENAMES", "none")
+            .env("CUDA_VISIBLE_DEVICES", "")
+            .env_remove("NETSIEGE_API")
             .output()
             .unwrap();
         (output.status.code().unwrap(), String::from_utf8(output.stderr).unwrap())
     };
     let (auto, gpu) = (run("auto"), run("gpu"));
     assert!(auto.0 == 0 && auto.1.contains("CPU twin"), "{auto:?}");
-    assert!(gpu.0 == 1 && gpu.1.contains("Install"), "{gpu:?}");
+    let advice = ["CUDA is not used, as", "install the GPU's Vulkan driver"];
+    assert!(gpu.0 == 1 && advice.iter().all(|words| gpu.1.contains(words)), "{gpu:?}");
 }
 
 #[test]
