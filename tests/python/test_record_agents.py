@@ -98,7 +98,8 @@ def test_a_recording_is_the_game_that_was_played(name, cli, tmp_path):
 def test_both_sides_are_recorded(cli, tmp_path):
     env = made(netsiege.make_multi, red="agent", defenders=2, red_observation="focus:4")
     data = assert_is_kept_and_shown(env, {"blue": "clean", "red": "valid"}, tmp_path, cli)
-    assert "Blue (2 defenders, clean) against red (valid)" in (tmp_path / "live.html").read_text()
+    page = (tmp_path / "live.html").read_text()
+    assert "Blue (clean) against red (valid)" in page and '"defenders":2,' in page
     observation, _ = env.reset(seed=3)
     names = ("observations", "red.observations", "actions", "red.actions", "rewards")
     for blue, red, blues, reds, rewards in zip(*(data[name] for name in names), strict=True):
@@ -184,7 +185,7 @@ def test_several_actions_a_step_are_renumbered_for_another_layout(tmp_path):
         assert_same(observation, seen)
         observation, *_ = env.step(actions)
     page = netsiege.view(env, "clean", tmp_path / "page.html")
-    assert "Blue (3 actions a step, clean)" in page.read_text()
+    assert "Blue (clean)" in page.read_text() and '"actions_per_step":3,' in page.read_text()
 
 
 def test_red_is_read_in_any_layout_but_to_or_from_focus(tmp_path):
