@@ -180,13 +180,13 @@ def test_a_signal_to_any_rank_stops_and_saves_the_run():
     Path("rank.py").write_text("""
 import os, signal
 from netsiege.train import run, trainee
-policy, calls = trainee.Trainee.policy, []
-def counted(self):
+advance, calls = trainee.Trainee.advance, []
+def counted(self, done):
     calls.append(self)
-    if len(calls) == 4 and os.environ["RANK"] == "1":
+    if len(calls) == 3 and os.environ["RANK"] == "1":
         signal.raise_signal(signal.SIGTERM)
-    return policy(self)
-trainee.Trainee.policy = counted
+    advance(self, done)
+trainee.Trainee.advance = counted
 run.main()
 """)
     launcher = "-m torch.distributed.run --standalone --local-addr 127.0.0.1 --nproc-per-node 2"
