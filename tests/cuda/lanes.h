@@ -27,6 +27,17 @@ static void __syncwarp(unsigned mask) {
     if (!(mask >> threadIdx.x % 32 & 1)) __builtin_trap();
     __syncthreads();
 }
+template <class T> static T __shfl_sync(unsigned mask, T value, unsigned from) {
+    static T offered[32];
+    offered[threadIdx.x] = value;
+    __syncwarp(mask);
+    // What comes from a lane outside the mask is undefined.
+    value = from < 32 && mask >> from & 1 ? offered[from] : 0xBAD;
+    __syncwarp(mask);
+    return value;
+}
+#define __shfl_xor_sync(mask, value, bits) __shfl_sync(mask, value, threadIdx.x ^ bits)
+#define __shfl_up_sync(mask, value, apart) __shfl_sync(mask, value, threadIdx.x - apart)
 static void __stcs(uint4* to, uint4 quad) { memcpy(to, &quad, sizeof quad); }
 static int __popc(unsigned a) { return __builtin_popcount(a); }
 static int __popcll(unsigned long long a) { return __builtin_popcountll(a); }

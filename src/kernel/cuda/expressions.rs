@@ -72,6 +72,17 @@ impl<'a> Expressions<'a> {
         }
     }
 
+    /// Whether it takes an element of one of the lane's own arrays, by a variable.
+    pub fn indexes_registers(&self, id: Id) -> bool {
+        let Expression::Access { base, .. } = self.arena()[id] else { return false };
+        match self.kind(base) {
+            TypeInner::Vector { .. } => false,
+            other => other.pointer_space().is_none_or(|space| {
+                matches!(space, AddressSpace::Function | AddressSpace::Private)
+            }),
+        }
+    }
+
     fn scalar(&self, id: Id) -> Result<Scalar> {
         match *self.kind(id) {
             TypeInner::Scalar(scalar) | TypeInner::Vector { scalar, .. } => Ok(scalar),

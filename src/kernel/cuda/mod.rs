@@ -51,6 +51,10 @@ struct Hints {
     unshared: Option<&'static str>,
     /// A buffer of quads that the kernel writes and does not read.
     streamed: Option<&'static str>,
+    /// Whether loops stay rolled, except where unrolling could keep an array in registers.
+    keeps_loops: bool,
+    /// Functions that `warp.cuh` has, under the same names and with the same results.
+    in_warp: &'static [&'static str],
 }
 
 impl Hints {
@@ -60,6 +64,11 @@ impl Hints {
             resident_lanes: if variant.team == 1 { 0 } else { 1024 },
             unshared: Some("record_atomics"),
             streamed: Some("observations"),
+            keeps_loops: variant.team > 1,
+            in_warp: match variant.team {
+                2..=32 => &["team_sum", "team_max", "team_scan"],
+                _ => &[],
+            },
         }
     }
 }
@@ -94,13 +103,18 @@ struct Unit<'a> {
     module: &'a Module,
     info: &'a valid::ModuleInfo,
     hints: Hints,
-    /// What each function so far uses. naga puts each before those that call it.
-    functions: Vec<Globals>,
+    /// The functions so far. naga puts each before those that call it.
+    functions: Vec<Translated>,
 }
 
-/// The private variables and the buffers that a function or its callees use. It is passed each of
-/// them, since in one struct a single array would keep them all out of the registers.
-type Globals = BTreeSet<Handle<GlobalVariable>>;
+#[derive(Default)]
+struct Translated {
+    /// The private variables and the buffers that it or its callees use. It is passed each of them,
+    /// since in one struct a single array would keep them all out of the registers.
+    globals: BTreeSet<Handle<GlobalVariable>>,
+    /// Whether it or a callee indexes one of the lane's own arrays by a variable.
+    indexes_registers: bool,
+}
 
 impl Unit<'_> {
     fn write(mut self) -> Result<Translation> {
@@ -114,16 +128,25 @@ impl Unit<'_> {
         let team = if self.hints.team == 0 { lanes } else { self.hints.team };
         let mut code = format!("#define TEAM {team}u\n#define GROUP {lanes}u\n");
         code += include_str!("prelude.cuh");
+        if !self.hints.in_warp.is_empty() {
+            code += include_str!("warp.cuh");
+        }
         code += &types::declarations(module)?;
         code += &self.file_scope()?;
         for (handle, function) in module.functions.iter() {
-            let (body, globals) = Body::write(&self, function, &self.info[handle])?;
-            let head = self.head(handle, &globals)?;
+            let (body, translated) = match function.name.as_deref() {
+                Some(name) if self.hints.in_warp.contains(&name) => {
+                    (format!("return {name}(a0);\n"), Translated::default())
+                }
+                _ => Body::write(&self, function, &self.info[handle])?,
+            };
+            let head = self.head(handle, &translated)?;
             code += &format!("\nINLINE {head} {{\n{body}}}\n");
-            self.functions.push(globals);
+            self.functions.push(translated);
         }
 
-        let (body, globals) = Body::write(&self, &entry.function, self.info.get_entry_point(0))?;
+        let (body, Translated { globals, .. }) =
+            Body::write(&self, &entry.function, self.info.get_entry_point(0))?;
         let (mut parameters, mut declared) = (Vec::new(), Vec::new());
         let mut start = built_ins(module, &entry.function)?;
         for handle in globals {
@@ -177,12 +200,12 @@ impl Unit<'_> {
         Ok(code)
     }
 
-    fn head(&self, handle: Handle<Function>, globals: &Globals) -> Result<String> {
+    fn head(&self, handle: Handle<Function>, translated: &Translated) -> Result<String> {
         let (module, function) = (self.module, &self.module.functions[handle]);
         let result = function.result.as_ref().map(|result| type_name(module, result.ty));
         let own = function.arguments.iter().enumerate();
         let own = own.map(|(index, one)| Ok(format!("{} a{index}", type_name(module, one.ty)?)));
-        let globals = globals.iter().map(|&global| self.parameter(global, false));
+        let globals = translated.globals.iter().map(|&global| self.parameter(global, false));
         Ok(format!(
             "{} {}({})",
             result.unwrap_or(Ok("void".into()))?,
@@ -205,7 +228,7 @@ impl Unit<'_> {
     }
 
     /// The variables that a function must be passed for its own expressions.
-    fn globals_in(&self, function: &Function) -> Globals {
+    fn globals_in(&self, function: &Function) -> BTreeSet<Handle<GlobalVariable>> {
         let passed = |(_, expression): (_, &Expression)| match *expression {
             Expression::GlobalVariable(handle) => {
                 let space = self.module.global_variables[handle].space;

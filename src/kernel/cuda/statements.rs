@@ -7,7 +7,7 @@ use wgpu::naga::{
 
 use super::expressions::Expressions;
 use super::types::{name, type_name};
-use super::{Globals, Unit, global_name, uncovered};
+use super::{Translated, Unit, global_name, uncovered};
 use crate::Result;
 
 type Id = Handle<Expression>;
@@ -22,7 +22,7 @@ pub(super) struct Body<'a> {
     /// The loops so far, and the number of the one that is being written.
     loops: usize,
     current_loop: usize,
-    globals: Globals,
+    translated: Translated,
 }
 
 impl<'a> Body<'a> {
@@ -30,7 +30,7 @@ impl<'a> Body<'a> {
         unit: &'a Unit<'a>,
         function: &'a Function,
         info: &'a FunctionInfo,
-    ) -> Result<(String, Globals)> {
+    ) -> Result<(String, Translated)> {
         let expressions = Expressions::global(unit.module, unit.info).within(function, info);
         let mut declarations = String::new();
         for (handle, local) in function.local_variables.iter() {
@@ -38,12 +38,13 @@ impl<'a> Body<'a> {
             let kind = type_name(unit.module, local.ty)?;
             declarations += &format!("{kind} v{} = {value};\n", handle.index());
         }
-        let globals = unit.globals_in(function);
+        let translated =
+            Translated { globals: unit.globals_in(function), indexes_registers: false };
         let code = String::new();
         let mut body =
-            Self { unit, expressions, declarations, code, loops: 0, current_loop: 0, globals };
+            Self { unit, expressions, declarations, code, loops: 0, current_loop: 0, translated };
         body.block(&function.body)?;
-        Ok((body.declarations + &body.code, body.globals))
+        Ok((body.declarations + &body.code, body.translated))
     }
 
     fn line(&mut self, line: impl AsRef<str>) {
@@ -132,6 +133,7 @@ impl<'a> Body<'a> {
 
     /// A pointer is written out where it is used. Its indices are values, so it stays the same.
     fn emit(&mut self, id: Id) -> Result<()> {
+        self.translated.indexes_registers |= self.expressions.indexes_registers(id);
         if self.expressions.kind(id).pointer_space().is_some() {
             return Ok(());
         }
@@ -152,6 +154,8 @@ impl<'a> Body<'a> {
     fn repeat(&mut self, body: &Block, continuing: &Block, break_if: Option<Id>) -> Result<()> {
         self.loops += 1;
         let outer = std::mem::replace(&mut self.current_loop, self.loops);
+        let indexed_before = std::mem::take(&mut self.translated.indexes_registers);
+        let start = self.code.len();
         self.line("for (;;) {");
         self.block(body)?;
         self.line(format!("continuing_{}:;", self.current_loop));
@@ -160,6 +164,10 @@ impl<'a> Body<'a> {
             self.line(format!("if ({}) break;", self.expressions.text(condition)?));
         }
         self.line("}");
+        if self.unit.hints.keeps_loops && !self.translated.indexes_registers {
+            self.code.insert_str(start, "#pragma unroll 1\n");
+        }
+        self.translated.indexes_registers |= indexed_before;
         self.current_loop = outer;
         Ok(())
     }
@@ -171,9 +179,10 @@ impl<'a> Body<'a> {
         result: Option<Id>,
     ) -> Result<()> {
         let (module, needs) = (self.unit.module, &self.unit.functions[callee.index()]);
-        self.globals.extend(needs);
+        self.translated.globals.extend(&needs.globals);
+        self.translated.indexes_registers |= needs.indexes_registers;
         let own = arguments.iter().map(|&argument| self.expressions.text(argument));
-        let globals = needs.iter().map(|&global| Ok(global_name(module, global)));
+        let globals = needs.globals.iter().map(|&global| Ok(global_name(module, global)));
         let all = own.chain(globals).collect::<Result<Vec<_>>>()?.join(", ");
         self.evaluate(
             result,
