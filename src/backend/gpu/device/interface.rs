@@ -50,7 +50,8 @@ pub(crate) enum Command<C: Context> {
     Dispatch(C::Kernel, C::Bindings, Option<C::Bindings>, [u32; 2]),
     /// Copies the first buffer to the start of the second.
     Copy(Buffer<C>, Buffer<C>),
-    /// The same, into memory from [`Context::import`].
+    /// The same, into memory from `Context::import`, which only Linux has.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     Deliver(Buffer<C>, Buffer<C>),
     Clear(Buffer<C>),
 }
