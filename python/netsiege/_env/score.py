@@ -28,6 +28,7 @@ def score(
     episodes: int | None = None,
     device: Any = "auto",
     *,
+    api: str = "auto",
     quiet: bool = False,
 ) -> dict[str, Any]:
     """Plays a task's test episodes, and prints the share that blue won beside the baselines'.
@@ -40,6 +41,7 @@ def score(
             and any other the task's.
         episodes: How many to play. Leave it out for a score that you report.
         device: As in `make_vec`.
+        api: As in `make_vec`.
         quiet: Whether to print nothing.
 
     Returns:
@@ -56,7 +58,9 @@ def score(
     parts = []
     for text, envs in games:
         config = json.loads(text)
-        env = make_vec(config=config, num_envs=envs, observation=observation, device=device)
+        env = make_vec(
+            config=config, num_envs=envs, observation=observation, device=device, api=api
+        )
         with contextlib.closing(env):
             _core.measure_availability(env.games.batch(changes=True))
             played = env.evaluate(policy, seed=config["seed"], progress=False if quiet else None)
