@@ -57,7 +57,7 @@ fn play(batch: &mut Batch, policy: &Agent, until: Until) -> Result<Played> {
     let start = Instant::now();
     play_with_progress(batch, policy, until)?;
     let seconds = start.elapsed().as_secs_f64();
-    crate::host::log::done(format_args!("play under {policy}"));
+    crate::host::log::done(format_args!("play under {policy}, for {seconds:.6} s"));
     let (ended, checksum) = (batch.statistics()?, format!("{:016x}", batch.checksum()?));
     let counts = batch.action_counts()?;
     crate::host::log::done("read back the statistics and the states");
