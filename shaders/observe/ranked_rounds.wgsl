@@ -50,7 +50,7 @@ fn best_below(ceiling: u32, kind: u32, search: Search) -> BestKeys {
         let spreading = select(0u, class_members(SPREADING, w), takes_spreading);
         for (var rest = spreading & share_of(item); rest != 0u; rest &= rest - 1u) {
             let node = lowest(w, rest);
-            let key = key_of(against_spreading(node, shown_neighbours(node)).value, node, search.salt);
+            let key = key_of(harm_of_spreading(node, shown_neighbours(node)), node, search.salt);
             best = with_key(best, select(0u, key, key < seen_ceiling));
         }
         let tiers = select(vec3u(EVERY_NODE), search.tiers, kind == REMAINING);

@@ -29,6 +29,11 @@ fn remember_cleaning(node: u32) {
     }
 }
 
+// Whether blue cleaned a node in the latest step, as far as that is remembered.
+fn was_just_cleaned(node: u32) -> bool {
+    return IS_RANKED && (recorded(HISTORY_AT + node) & (~0xfffu | FRESH)) == ((env.t << 12u) | FRESH);
+}
+
 // The steps since the list first showed a node as seen, or 0 if that is not remembered.
 fn steps_seen(node: u32) -> u32 {
     if !IS_RANKED {

@@ -4,8 +4,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use super::spec::pretrained::PRETRAINED_OF;
-use super::{Batch, Builder, Policy, Red, Source, Task};
+use super::spec::{is_shipped, shipped};
+use super::{Batch, Builder, Policy, Red, Source};
 use crate::backend::Rows;
 use crate::neural::agent_rows::AgentRows;
 use crate::neural::design::Interface;
@@ -43,12 +43,11 @@ impl FromStr for Agent {
     /// A built-in [`Policy`]. Or else `pretrained:TASK`, a duel's red or the path of a policy file,
     /// with an optional `:greedy`.
     fn from_str(text: &str) -> Result<Self> {
+        if is_shipped(text) {
+            return Ok(shipped(text)?.into());
+        }
         let (path, greedy) =
             if Path::new(text).exists() { (text, false) } else { split_greedy(text) };
-        let defender = path.strip_prefix(PRETRAINED_OF).map(|task| Task::named(task)?.pretrained());
-        if let Some(shipped) = defender.transpose()?.or_else(|| super::spec::shipped_red(path)) {
-            return Ok(if greedy { shipped.greedy(true) } else { shipped }.into());
-        }
         // Names ignore punctuation, but ./clean is a file.
         let has_folder = path.contains(std::path::is_separator);
         let is_file = Path::new(path).exists() || path.ends_with(".safetensors");
@@ -64,9 +63,11 @@ impl FromStr for Agent {
 }
 
 impl Agent {
-    /// The file that it was read from, if it is a trained one.
+    /// The file that it was read from, if it has one.
     pub(crate) fn file(&self) -> Option<PathBuf> {
-        if let Self::Neural(policy) = self { Some(policy.name().into()) } else { None }
+        let Self::Neural(policy) = self else { return None };
+        let name = policy.name();
+        (!is_shipped(name)).then(|| name.into())
     }
 }
 

@@ -37,7 +37,8 @@ pub(super) fn files(variant: Variant, observation: Observation) -> Vec<File> {
         files!("rules/attack" "rules/spread" "rules/red" "rules/sight" "rules/blue"),
         files!("rules/numbering" "rules/red_numbering" "rules/wave" "rules/alarms"),
         files!("rules/reward" "rules/own_reward" "rules/reset"),
-        files!("agents/scripted_red" "agents/red" "agents/defenders" "agents/contain"),
+        files!("agents/scripted_red" "agents/red" "agents/defenders"),
+        files!("agents/proposals" "agents/contain"),
         files!("agents/dcbo" "agents/blue"),
         files!("observe/common" "observe/own_features"),
         match observation {

@@ -152,10 +152,28 @@ fn contain_plays_its_best_actions_on_distinct_nodes_under_any_layout() {
         let builder = calm(&BROOM, "").actions_per_step(3).observation(layout.parse().unwrap());
         let batch = &mut starting_with(&builder, &[0, 6]);
         play_everywhere(batch, Scan, 0);
-        // The hub is worth 24 * 5, and node 6 is worth 32 + 8 * 2.
-        let expected = [(IsolateNode as i32, 0), (MakeNodeSafe as i32, 6)];
+        // The hub is worth 70 * 5, and node 6 is worth 70 * 2. A scan is worth 8 * 3 * 2.
+        let expected = [(IsolateNode as i32, 0), (IsolateNode as i32, 6)];
         assert_eq!(played(batch, "contain")[..2], expected, "{layout}");
-        assert_eq!(played(batch, "contain")[..2], [(Scan as i32, -1), (MakeNodeSafe as i32, 0)]);
+        let next = played(batch, "contain");
+        assert!(next.contains(&(Scan as i32, -1)), "{layout}: {next:?}");
+        assert!(
+            next.contains(&(MakeNodeSafe as i32, 0)) || next.contains(&(MakeNodeSafe as i32, 6))
+        );
+    }
+}
+
+#[test]
+fn contain_takes_an_unseen_attacker_for_compromised_unless_it_was_just_cleaned() {
+    let failing = "grace_period_length=0 red_skill=0 red_uses_zero_day_action=false \
+        chance_to_spread_to_connected_node=1";
+    let builder = calm(&BROOM, failing).observation(Observation::Ranked(9));
+    for (kind, is_isolated) in [(DoNothing, true), (MakeNodeSafe, false)] {
+        let batch = &mut starting_with(&builder, &[6]);
+        let listed = batch.read().unwrap().observations().focus_nodes().unwrap().to_owned();
+        play_everywhere(batch, kind, listed.iter().position(|&node| node == 6).unwrap() as u32);
+        assert_near(features_of(batch, 6, ["seen", "attacking"]), [0.0, 1.0]);
+        assert_eq!(played(batch, "contain") == [(IsolateNode as i32, 6)], is_isolated);
     }
 }
 

@@ -49,8 +49,6 @@ fn a_task_on_four_times_the_nodes_has_twice_the_actions_and_infections() {
     let (own, larger) = (on(1000).unwrap(), on(4000).unwrap());
     assert_eq!((own.actions_per_step, larger.actions_per_step), (Some(4), Some(8)));
     assert_eq!(setting(&larger, FROM_OUTSIDE), setting(&own, FROM_OUTSIDE) / 2.0);
-    let taken = |game: &GameSpec| game.to_json()["reward"]["taken"].as_f64().unwrap();
-    assert_eq!(taken(&larger), taken(&own) / 4.0);
 }
 
 #[test]
@@ -99,6 +97,7 @@ fn a_duel_on_four_times_the_nodes_has_twice_the_actions_and_random_infections() 
     assert_eq!(game.actions_per_step, Some(2));
     let skill = setting(&game, "red.action_set.random_infect.chance");
     assert!((400.0 * skill.powi(2) - 2.0 * 100.0 * 0.037f64.powi(2)).abs() < 1e-9, "{skill}");
+    assert_eq!(game.to_json()["reward"]["taken"], -0.01 / 4.0);
 }
 
 #[test]

@@ -47,12 +47,6 @@ def is_duel(configs: list[Config]) -> bool:
     return False
 
 
-def names_a_reward(configs: list[Config]) -> bool:
-    """Whether one is named beside the last task, or after it."""
-    last = next(each for each in reversed(configs) if each.keys() & {"task", "reward"})
-    return "reward" in last
-
-
 def _observation(configs: list[Config], side: str) -> str | None:
     """The last layout that a config names, for either side. A task has its own, which is None."""
     keys = ("observation", "red_observation")[:: 1 if side == "blue" else -1]

@@ -17,14 +17,12 @@ from .command_line import Typed
 from .game import (
     OTHER_SIDE,
     change_from,
-    duels,
     games_for,
     has_long_list,
     is_duel,
-    names_a_reward,
     side_of,
 )
-from .settings import FOR_LONG_LISTS, FOR_TASKS, WINS_ALONE, Settings, as_text, read_stored
+from .settings import FOR_LONG_LISTS, FOR_TASKS, Settings, as_text, read_stored
 
 #: The settings that a checkpoint's weights and opponents depend on.
 _FIXED = ("self_play", "architecture", "hidden", "width")
@@ -74,12 +72,9 @@ def make(typed: Typed, locks: contextlib.ExitStack) -> Plan:
         configs.insert(0, {"observation": found[0].design.get("game", {}).get("observation")})
     side = side or side_of(configs)
     defaults = FOR_LONG_LISTS if has_long_list(configs, side) else {}
-    tasks = [each["task"] for each in configs if "task" in each]
-    if tasks and side == "blue" and "model" not in typed.settings:
+    is_task = any("task" in each for each in configs)
+    if is_task and side == "blue" and "model" not in typed.settings:
         defaults = defaults | FOR_TASKS
-        # A duel's red shares the reward. It wins no game at first, so it needs the task's own.
-        if not (names_a_reward(configs) or tasks[-1] in duels()):
-            configs.append({"reward": WINS_ALONE})
     # Naming any red, even the duel's own, turns self-play off.
     self_play = is_duel(configs) and not any("red" in each for each in configs)
     settings = _settings(

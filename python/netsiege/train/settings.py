@@ -132,8 +132,6 @@ FOR_TASKS = {
     "gae": 0.93,
     "temperature": 0.1,
 }
-#: Its reward, but for a duel. One that also pays for cleaning tempts it to clean where it should isolate.
-WINS_ALONE = {"won": 1, "lost": -1}
 
 _STORED = {
     field.name: field for field in dataclasses.fields(Settings) if "is_stored" in field.metadata

@@ -4,10 +4,10 @@
 mod compare;
 mod document;
 pub(super) mod pretrained;
-mod reds;
 mod score;
 mod settle;
 mod share;
+mod shipped;
 mod source;
 mod task;
 
@@ -17,9 +17,9 @@ use serde_json::Value;
 pub(crate) use self::compare::first_difference;
 pub(crate) use self::document::split_names;
 use self::document::{as_map, as_text};
-pub(crate) use self::reds::shipped_red;
 pub use self::score::Score;
 pub use self::share::Withheld;
+pub(crate) use self::shipped::{is_shipped, shipped};
 pub use self::source::Source;
 pub use self::task::{Split, Task};
 use super::{Agent, Red};

@@ -1,39 +1,15 @@
-//! Each task's best trained defender. The weights lie beside the tasks, and are part of the program.
+//! The policy `pretrained`: the best trained defender of the task in play.
 
+use super::shipped::{PRETRAINED_OF, from_file};
 use super::{GameSpec, Task};
 use crate::batch::{Agent, Policy};
 use crate::neural::{NeuralPolicy, Origin};
 use crate::{Error, Result};
 
-macro_rules! files {
-    ($($task:literal),*) => {
-        &[$(($task, include_bytes!(concat!("tasks/", $task, ".safetensors")))),*]
-    };
-}
-
-const FILES: &[(&str, &[u8])] = files!(
-    "outbreak-100-v1",
-    "outbreak-1k-v1",
-    "outbreak-9k-v1",
-    "outbreak-100k-v1",
-    "intrusion-1k-v1",
-    "duel-100-v1"
-);
-
-/// With a task's name after it, this names that task's defender in any game.
-pub(crate) const PRETRAINED_OF: &str = "pretrained:";
-
 impl Task {
     /// Its best trained defender, which knows the game and the settings that it was trained with.
     pub fn pretrained(&self) -> Result<NeuralPolicy> {
-        self.pretrained_called(&format!("{PRETRAINED_OF}{}", self.name))
-    }
-
-    fn pretrained_called(&self, name: &str) -> Result<NeuralPolicy> {
-        let file = FILES.iter().find(|(task, _)| *task == self.name);
-        let (_, bytes) =
-            file.ok_or_else(|| Error::input(self.name, "it has no trained defender"))?;
-        NeuralPolicy::from_file(name, bytes)
+        from_file(self.name, &format!("{PRETRAINED_OF}{}", self.name))
     }
 }
 
@@ -56,7 +32,7 @@ impl Agent {
             return Ok(self);
         }
         // The game has been chosen, so the one in the file must not replace it.
-        let policy = task.pretrained_called(&self.to_string())?;
+        let policy = from_file(task.name, &self.to_string())?;
         let origin = Origin { game: None, ..(**policy.origin()).clone() };
         Ok(policy.with_origin(origin).into())
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::reds::is_shipped_red;
+use super::is_shipped;
 use super::source::Part;
 use super::{GameSpec, Source};
 use crate::batch::{Agent, Red};
@@ -124,8 +124,8 @@ impl GameSpec {
         }
         spec.game_mode = Some(Source::of(spec.mode().clone()));
         spec.own_rules = self.hooks().cloned().map(Source::of);
-        let is_shipped = self.red.iter().flat_map(Source::names).any(|name| is_shipped_red(name));
-        if let (Red::Agent(Agent::Neural(policy)), false) = (self.red(), is_shipped) {
+        let is_ours = self.red.iter().flat_map(Source::names).any(|name| is_shipped(name));
+        if let (Red::Agent(Agent::Neural(policy)), false) = (self.red(), is_ours) {
             spec.red = Some(withheld_policy(policy));
         }
         if let Some(Agent::Neural(policy)) = self.blue() {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::{Value, json};
 
 use super::Withheld;
-use super::reds::is_shipped_red;
+use super::is_shipped;
 use crate::batch::{Agent, Policy, Red};
 use crate::game::GameMode;
 use crate::host::input::plain;
@@ -192,8 +192,7 @@ impl Part for OwnRules {
 impl Part for Agent {
     fn is_built_in(name: &str) -> bool {
         !name.contains(std::path::is_separator) && name.parse::<Policy>().is_ok()
-            || is_shipped_red(name)
-            || name.starts_with(super::pretrained::PRETRAINED_OF)
+            || is_shipped(name)
     }
 
     fn write(&self) -> Result<Value> {

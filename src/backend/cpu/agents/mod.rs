@@ -4,5 +4,6 @@ mod blue;
 mod contain;
 mod dcbo;
 mod defenders;
+mod proposals;
 mod red;
 mod scripted_red;

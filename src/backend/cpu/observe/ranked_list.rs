@@ -79,7 +79,7 @@ impl Game<'_> {
                 keyed(self.shown_standing(node)[0].max(1) * weight + bonus + attention, node)
             };
             let by_threat =
-                |node| keyed(self.against_spreading(node, self.shown_neighbours(node)).1, node);
+                |node| keyed(self.harm_of_spreading(node, self.shown_neighbours(node)), node);
             spreading.extend(nodes_in(w, seen & !isolated).map(by_threat));
             in_quarantine.extend(nodes_in(w, seen & isolated).map(|node| by_degree(node, [0; 3])));
             reconnectable

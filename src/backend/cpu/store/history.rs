@@ -28,6 +28,11 @@ impl Game<'_> {
         }
     }
 
+    pub fn was_just_cleaned(&self, node: u32) -> bool {
+        self.layout.is_ranked
+            && self.history[node as usize] & (!0xfff | FRESH) == self.env.t << 12 | FRESH
+    }
+
     pub fn steps_seen(&self, node: u32) -> u32 {
         if !self.layout.is_ranked {
             return 0;

@@ -12,9 +12,9 @@ config:
   actions_per_step: 4
   observation: ranked:32
   action_masks: true
-  reward: {won: 1, cleaned: 0.01, taken: -0.01}
+  reward: {won: 1, lost: -1}
   overrides:
-    red.natural_spreading.chance: {to_connected_node: 0.55, to_unconnected_node: 0.003}
+    red.natural_spreading.chance: {to_connected_node: 0.6, to_unconnected_node: 0.003}
     blue.action_set: {isolate_node: true, reconnect_node: true, do_nothing: true}
     game_rules.max_steps: 200
     game_rules.blue_loss_condition:

@@ -12,9 +12,9 @@ config:
   actions_per_step: 8
   observation: ranked:32
   action_masks: true
-  reward: {won: 1, cleaned: 0.001, taken: -0.001}
+  reward: {won: 1, lost: -1}
   overrides:
-    red.natural_spreading.chance: {to_connected_node: 0.38, to_unconnected_node: 0.001}
+    red.natural_spreading.chance: {to_connected_node: 0.48, to_unconnected_node: 0.001}
     blue.action_set: {isolate_node: true, reconnect_node: true, do_nothing: true}
     game_rules.max_steps: 200
     game_rules.blue_loss_condition:
