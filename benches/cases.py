@@ -79,15 +79,20 @@ def options_of_games(bench: Bench) -> dict[str, list[str]]:
 
 
 def games(bench: Bench) -> Cases:
-    def speed(options: list[str], steps: int = STEPS, **environment: str) -> Figures:
-        run = bench.median_run(*options, "--steps", bench.size(steps, 32), **environment)
+    """Each figure is a single run."""
+
+    def speed(options: list[str], steps: int, **environment: str) -> Figures:
+        run = bench.netsiege("run", *options, "--steps", bench.size(steps, 32), **environment)
         return {"envs": run["envs"], "steps_per_second": run["steps_per_second"]}
 
+    def on_both(options: list[str], steps: int = STEPS) -> Figures:
+        return speed(options, steps) | {"wgpu": speed([*options, "--api=wgpu"], steps)}
+
     options = options_of_games(bench)
-    return {name: partial(speed, each) for name, each in options.items()} | {
+    return {name: partial(on_both, each) for name, each in options.items()} | {
         # Fewer steps would be over in a few milliseconds.
-        "fused": partial(speed, options["fused"], 8 * STEPS),
-        "plain-kernel": partial(speed, options["plain"], NETSIEGE_KERNEL="plain"),
+        "fused": partial(on_both, options["fused"], 8 * STEPS),
+        "plain-kernel": partial(speed, options["plain"], STEPS, NETSIEGE_KERNEL="plain"),
     }
 
 
@@ -95,12 +100,13 @@ def apis(bench: Bench) -> Cases:
     def speeds(nodes: int, observation: str, envs: int) -> Figures:
         game = "--network", bench.small_world(nodes), "--game-mode=yt-default", "--output=device"
         length = "--envs", bench.size(envs), "--steps", bench.size(1200, 40), "--seconds=3600"
-        figures: Figures = {"envs": bench.size(envs)}
-        for api in "cuda", "wgpu":
+
+        def speed(api: str) -> Figures:
             options = *game, *length, "--observation", observation, "--api", api
             point = bench.netsiege("bench", *options)["points"][0]
-            figures[api] = {"steps_per_second": point["steps_per_second"]}
-        return figures
+            return {"envs": point["envs"], "steps_per_second": point["steps_per_second"]}
+
+        return speed("auto") | {"wgpu": speed("wgpu")}
 
     return {
         f"{nodes}-{observation}": partial(speeds, nodes, observation, envs)
