@@ -92,7 +92,9 @@ def games(bench: Bench) -> Cases:
     return {name: partial(on_both, each) for name, each in options.items()} | {
         # Fewer steps would be over in a few milliseconds.
         "fused": partial(on_both, options["fused"], 8 * STEPS),
-        "plain-kernel": partial(speed, options["plain"], STEPS, NETSIEGE_KERNEL="plain"),
+        "plain-kernel": lambda: (
+            speed(options["plain"], STEPS, NETSIEGE_KERNEL="plain") | {"api": "wgpu"}
+        ),
     }
 
 

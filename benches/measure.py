@@ -1,4 +1,4 @@
-"""Measures every figure of the performance pages, in just under ten minutes on an H100.
+"""Measures every figure of the performance pages.
 
     python benches/measure.py [SECTION | SECTION/CASE ...]
 
@@ -48,13 +48,14 @@ SECTIONS: dict[str, Callable[[Bench], Cases]] = {
 }
 
 
-def machine(bench: Bench) -> Figures:
+def machine(bench: Bench) -> tuple[Figures, str | None]:
+    """What all the figures of one file have in common, and the API that is taken by default."""
     version = subprocess.check_output([*shlex.split(bench.command), "--version"], text=True)
-    about = {"netsiege": version.split()[-1], "cores": os.cpu_count(), "adapter": "CPU"}
+    choice = {"device": "CPU", "api": None}
     if bench.device != "cpu":
-        trial = bench.netsiege("check")["trial"]
-        about |= {"adapter": trial["adapter"], "driver": trial["driver"]}
-    return about
+        choice = bench.netsiege("check")["runs_on"]
+    about = {"netsiege": version.split()[-1], "cores": os.cpu_count(), "adapter": choice["device"]}
+    return about | {"tiny": bench.tiny}, choice["api"]
 
 
 def chosen_cases(bench: Bench, wanted: list[str]) -> Cases:
@@ -73,7 +74,7 @@ def chosen_cases(bench: Bench, wanted: list[str]) -> Cases:
 
 def measure(bench: Bench, wanted: list[str], out: Path) -> list[str]:
     """Returns the names of the cases that failed."""
-    chosen, about = chosen_cases(bench, wanted), machine(bench) | {"tiny": bench.tiny}
+    chosen, (about, api) = chosen_cases(bench, wanted), machine(bench)
     earlier: Figures = (
         json.loads(out.read_text()) if out.exists() else {"machine": about, "cases": {}}
     )
@@ -84,7 +85,7 @@ def measure(bench: Bench, wanted: list[str], out: Path) -> list[str]:
     for name, case in chosen.items():
         start = time.perf_counter()
         try:
-            figures[name] = case()
+            figures[name] = {"api": api} | case()
         except Exception as error:
             figures[name] = {"error": f"{type(error).__name__}: {error}"}
         print(f"{name}, in {time.perf_counter() - start:.1f} s: {figures[name]}", flush=True)

@@ -15,14 +15,25 @@ ROOT = Path(__file__).parents[1]
 FIGURES = ROOT / "benches/h100.json"
 TASKS = ROOT / "src/batch/spec/tasks"
 PUBLISHED = TASKS / "published.json"
-PAGES = [ROOT / f"docs/{name}.md" for name in ("performance", "performance-training", "tasks")]
+PAGES = [
+    ROOT / f"docs/{name}.md"
+    for name in ("performance", "performance-training", "own-model", "tasks")
+]
 MARKED = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 Cases = dict[str, Any]
 #: The headings, and then each row.
 Rows = Iterator[list[str]]
 
+#: What each API drives NVIDIA's cards through, on Linux.
+APIS = {"cuda": "CUDA", "wgpu": "Vulkan"}
+LAYOUTS = {
+    f"{nodes}-{layout}": f"{nodes:,} nodes, `{layout}`"
+    for nodes in (1000, 9000)
+    for layout in ("packed", "focus:32")
+}
 GAMES = {
+    "plain": "nothing",
     "bits": "the `bits` layout",
     "focus": "`focus:32`",
     "focus-default": "`focus:32`, in the game mode `default`",
@@ -51,6 +62,11 @@ LEARNERS = {
     "numpy-focus": "the same, with `focus:32`",
     "served-torch": "PyTorch, from `netsiege serve`, with `copy=False`",
     "served-numpy": "NumPy, from `netsiege serve`, with `copy=False`",
+}
+LOOPS = {
+    "eager": "PyTorch, one call after another",
+    "graph": "PyTorch, in a CUDA graph",
+    "scan": "`netsiege.jax`, in `jit` and `scan`",
 }
 TRAINING = {
     "default": "`default`, 9,000 nodes",
@@ -85,18 +101,20 @@ def measured(cases: Cases, name: str, meanings: dict[str, str]) -> list[tuple[st
 
 
 def race(cases: Cases) -> Rows:
-    yield ["Nodes", "Batch", "`yt-default`", "JAX", "Ratio", "Steps an episode", "`default`"]
+    yield ["Nodes", "API", "Batch", "`yt-default`", "JAX", "Ratio", "Steps an episode", "`default`"]
     for nodes, each in section(cases, "race").items():
         ours, jax = each["yt-default"], each["jax"]
         lengths = " and ".join(rounded(side["steps_per_episode"]) for side in (ours, jax))
         speeds = [speed(ours), speed(jax), f"{ratio(ours, jax):.1f}"]
-        yield [f"{int(nodes):,}", f"{ours['envs']:,}", *speeds, lengths, speed(each["default"])]
+        start = [f"{int(nodes):,}", APIS[each["api"]], f"{ours['envs']:,}"]
+        yield [*start, *speeds, lengths, speed(each["default"])]
 
 
 def tasks(cases: Cases) -> Rows:
-    yield ["Task", "Batch", "`valid`", "`contain`"]
+    yield ["Task", "API", "Batch", "`valid`", "`contain`"]
     for name, each in section(cases, "tasks").items():
-        yield [f"`{name}`", f"{each['envs']:,}", speed(each["valid"]), speed(each["contain"])]
+        speeds = speed(each["valid"]), speed(each["contain"])
+        yield [f"`{name}`", APIS[each["api"]], f"{each['envs']:,}", *speeds]
 
 
 def twin(cases: Cases) -> Rows:
@@ -106,32 +124,39 @@ def twin(cases: Cases) -> Rows:
         yield [f"{int(nodes):,}", f"{each['envs']:,}", speed(each)]
 
 
-def games(cases: Cases) -> Rows:
-    yield ["Case", "What differs", "Batch", "Speed", "Against no change"]
-    for name, meaning, each in measured(cases, "games", GAMES):
-        share = ratio(each, cases["games/plain"])
-        yield [f"`{name}`", meaning, f"{each['envs']:,}", speed(each), f"{share:.0%}"]
+def on_both_apis(name: str, heading: str, meanings: dict[str, str]) -> Callable[[Cases], Rows]:
+    def rows(cases: Cases) -> Rows:
+        yield ["Case", heading, "Batch", *APIS.values(), "CUDA against Vulkan"]
+        for case, meaning, each in measured(cases, name, meanings):
+            cuda, vulkan = each if each["api"] == "cuda" else None, each.get("wgpu", each)
+            share = f"{ratio(cuda, vulkan):.0%}" if cuda else "-"
+            speeds = speed(cuda) if cuda else "-", speed(vulkan), share
+            yield [f"`{case}`", meaning, f"{each['envs']:,}", *speeds]
+
+    return rows
 
 
 def speeds(name: str, heading: str, meanings: dict[str, str]) -> Callable[[Cases], Rows]:
     def rows(cases: Cases) -> Rows:
-        yield ["Case", heading, "Batch", "Speed"]
+        yield ["Case", heading, "API", "Batch", "Speed"]
         for case, meaning, each in measured(cases, name, meanings):
-            yield [f"`{case}`", meaning, f"{each['envs']:,}", speed(each)]
+            yield [f"`{case}`", meaning, APIS[each["api"]], f"{each['envs']:,}", speed(each)]
 
     return rows
 
 
 def recording(cases: Cases) -> Rows:
-    yield ["`--keep`", "Batch", "Speed", "Bytes a step"]
+    yield ["`--keep`", "API", "Batch", "Speed", "Bytes a step"]
     for keep, each in section(cases, "recording").items():
-        yield [f"`{keep}`", f"{each['envs']:,}", speed(each), rounded(each["bytes_per_step"])]
+        start = [f"`{keep}`", APIS[each["api"]], f"{each['envs']:,}"]
+        yield [*start, speed(each), rounded(each["bytes_per_step"])]
 
 
 def start(cases: Cases) -> Rows:
-    yield ["Game", "The first time", "Later"]
+    yield ["Game", "API", "The first time", "Later"]
     for name, each in section(cases, "start").items():
-        yield [f"`{name}`", f"{each['first_seconds']:.1f} s", f"{each['later_seconds']:.1f} s"]
+        times = f"{each['first_seconds']:.1f} s", f"{each['later_seconds']:.2f} s"
+        yield [f"`{name}`", APIS[each["api"]], *times]
 
 
 def training(cases: Cases) -> Rows:
@@ -213,9 +238,12 @@ POLICIES = {"small": "18 nodes, `focus:8`", "large": "9,000 nodes, `focus:16`"}
 
 TABLES = {
     each.__name__: each
-    for each in (race, tasks, twin, games, recording, start, training, scores, soundness)
+    for each in (race, tasks, twin, recording, start, training, models, scores, soundness)
 } | {
-    "sizes": speeds("games", "Network", SIZES),
+    "apis": on_both_apis("apis", "Game", LAYOUTS),
+    "games": on_both_apis("games", "What differs", GAMES),
+    "sizes": on_both_apis("games", "Network", SIZES),
+    "loops": speeds("loops", "Loop", LOOPS),
     "learners": speeds("learners", "Path", LEARNERS),
     "jax_training": jax_training,
     "policies": speeds("policies", "Game", POLICIES),
@@ -226,8 +254,8 @@ def markdown(name: str, results: dict[str, Any]) -> str:
     if name == "machine":
         about = results["machine"]
         return (
-            f"Measured with netsiege {about['netsiege']} on one {about['adapter']}, with the driver "
-            f"{about['driver']} and {about['cores']} CPU cores.\n"
+            f"Measured with netsiege {about['netsiege']} on one {about['adapter']}, with "
+            f"{about['cores']} CPU cores.\n"
         )
     cases = {case: each for case, each in results["cases"].items() if "error" not in each}
     headings, *rows = (f"| {' | '.join(cells)} |\n" for cells in TABLES[name](cases))
