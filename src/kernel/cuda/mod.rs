@@ -5,6 +5,7 @@
 //! defines otherwise. As in the tuned SPIR-V, no index is checked, and workgroup memory is not cleared.
 
 mod expressions;
+mod loops;
 mod statements;
 #[cfg(all(test, target_os = "linux"))]
 mod tests;
@@ -20,6 +21,7 @@ use wgpu::naga::{
 };
 
 use self::expressions::Expressions;
+use self::loops::Work;
 use self::statements::Body;
 use self::types::{name, type_name};
 use super::Variant;
@@ -51,7 +53,7 @@ struct Hints {
     unshared: Option<&'static str>,
     /// A buffer of quads that the kernel writes and does not read.
     streamed: Option<&'static str>,
-    /// Whether loops stay rolled, except where unrolling could keep an array in registers.
+    /// Whether loops stay rolled, which saves registers and code, unless [`Work::gains_by_unrolling`].
     keeps_loops: bool,
     /// Functions that `warp.cuh` has, under the same names and with the same results.
     in_warp: &'static [&'static str],
@@ -112,8 +114,7 @@ struct Translated {
     /// The private variables and the buffers that it or its callees use. It is passed each of them,
     /// since in one struct a single array would keep them all out of the registers.
     globals: BTreeSet<Handle<GlobalVariable>>,
-    /// Whether it or a callee indexes one of the lane's own arrays by a variable.
-    indexes_registers: bool,
+    work: Work,
 }
 
 impl Unit<'_> {

@@ -1,11 +1,14 @@
 //! The body of one function.
 
+use foldhash::HashSet;
 use wgpu::naga::valid::FunctionInfo;
 use wgpu::naga::{
-    AtomicFunction, Block, Expression, Function, Handle, Statement, SwitchCase, SwitchValue,
+    AtomicFunction, Block, Expression, Function, Handle, LocalVariable, Statement, SwitchCase,
+    SwitchValue,
 };
 
 use super::expressions::Expressions;
+use super::loops::{self, Work};
 use super::types::{name, type_name};
 use super::{Translated, Unit, global_name, uncovered};
 use crate::Result;
@@ -14,6 +17,7 @@ type Id = Handle<Expression>;
 
 pub(super) struct Body<'a> {
     unit: &'a Unit<'a>,
+    function: &'a Function,
     expressions: Expressions<'a>,
     /// Every variable is declared at the top, so that `continue` can jump to a loop's last part, and
     /// that part can use the values of the first.
@@ -22,6 +26,8 @@ pub(super) struct Body<'a> {
     /// The loops so far, and the number of the one that is being written.
     loops: usize,
     current_loop: usize,
+    /// The variables whose latest assignment so far was not of a constant.
+    unknown: HashSet<Handle<LocalVariable>>,
     translated: Translated,
 }
 
@@ -38,11 +44,19 @@ impl<'a> Body<'a> {
             let kind = type_name(unit.module, local.ty)?;
             declarations += &format!("{kind} v{} = {value};\n", handle.index());
         }
-        let translated =
-            Translated { globals: unit.globals_in(function), indexes_registers: false };
-        let code = String::new();
-        let mut body =
-            Self { unit, expressions, declarations, code, loops: 0, current_loop: 0, translated };
+        let translated = Translated { globals: unit.globals_in(function), work: Work::default() };
+        let (code, loops, current_loop, unknown) = Default::default();
+        let mut body = Self {
+            unit,
+            function,
+            expressions,
+            declarations,
+            code,
+            loops,
+            current_loop,
+            unknown,
+            translated,
+        };
         body.block(&function.body)?;
         Ok((body.declarations + &body.code, body.translated))
     }
@@ -97,10 +111,19 @@ impl<'a> Body<'a> {
             }
             // WGSL needs one barrier for each kind of memory, where one serves both here.
             Statement::ControlBarrier(_) if self.code.ends_with("barrier();\n") => {}
-            Statement::ControlBarrier(_) => self.line("barrier();"),
+            Statement::ControlBarrier(_) => {
+                self.translated.work.waits_or_loops = true;
+                self.line("barrier();");
+            }
             // An atomic is loaded and stored like any word, so a barrier must come between that and
             // another lane's change, as it does in all our shaders.
             Statement::Store { pointer, value } => {
+                if let Expression::LocalVariable(local) = self.function.expressions[pointer] {
+                    match loops::is_constant(&self.function.expressions[value]) {
+                        true => self.unknown.remove(&local),
+                        false => self.unknown.insert(local),
+                    };
+                }
                 let (place, value) = (text(pointer)?, text(value)?);
                 let is_quad = self
                     .expressions
@@ -133,7 +156,8 @@ impl<'a> Body<'a> {
 
     /// A pointer is written out where it is used. Its indices are values, so it stays the same.
     fn emit(&mut self, id: Id) -> Result<()> {
-        self.translated.indexes_registers |= self.expressions.indexes_registers(id);
+        let indexes_registers = self.expressions.indexes_registers(id);
+        self.translated.work.add(Work { expressions: 1, indexes_registers, ..Work::default() });
         if self.expressions.kind(id).pointer_space().is_some() {
             return Ok(());
         }
@@ -154,7 +178,9 @@ impl<'a> Body<'a> {
     fn repeat(&mut self, body: &Block, continuing: &Block, break_if: Option<Id>) -> Result<()> {
         self.loops += 1;
         let outer = std::mem::replace(&mut self.current_loop, self.loops);
-        let indexed_before = std::mem::take(&mut self.translated.indexes_registers);
+        let before = std::mem::take(&mut self.translated.work);
+        let has_known_turns =
+            loops::counter(self.function, body).is_some_and(|one| !self.unknown.contains(&one));
         let start = self.code.len();
         self.line("for (;;) {");
         self.block(body)?;
@@ -164,10 +190,11 @@ impl<'a> Body<'a> {
             self.line(format!("if ({}) break;", self.expressions.text(condition)?));
         }
         self.line("}");
-        if self.unit.hints.keeps_loops && !self.translated.indexes_registers {
+        if self.unit.hints.keeps_loops && !self.translated.work.gains_by_unrolling(has_known_turns)
+        {
             self.code.insert_str(start, "#pragma unroll 1\n");
         }
-        self.translated.indexes_registers |= indexed_before;
+        self.translated.work.add(Work { waits_or_loops: true, ..before });
         self.current_loop = outer;
         Ok(())
     }
@@ -180,7 +207,7 @@ impl<'a> Body<'a> {
     ) -> Result<()> {
         let (module, needs) = (self.unit.module, &self.unit.functions[callee.index()]);
         self.translated.globals.extend(&needs.globals);
-        self.translated.indexes_registers |= needs.indexes_registers;
+        self.translated.work.add(needs.work);
         let own = arguments.iter().map(|&argument| self.expressions.text(argument));
         let globals = needs.globals.iter().map(|&global| Ok(global_name(module, global)));
         let all = own.chain(globals).collect::<Result<Vec<_>>>()?.join(", ");

@@ -114,3 +114,20 @@ fn what_is_not_translated_is_named() {
     let error = translate(&source, &[], None).err().unwrap().to_string();
     assert!(error.contains("Atan is not translated"), "{error}");
 }
+
+#[test]
+fn a_teams_loop_stays_rolled_unless_it_is_short_and_known_or_indexes_an_array() {
+    let variant = crate::Variant { team: 32, in_place: true, portable: false, plain: false };
+    for (start, body, rolled) in [
+        ("0u", "words[i] = 1u;", 0),
+        ("words[0]", "words[i] = 1u;", 1),
+        ("words[0]", "var own = array(1u, 2u); words[i] = own[i % 2u];", 0),
+        ("0u", "workgroupBarrier();", 1),
+        ("0u", "for (var j = 0u; j < 2u; j++) { words[i] += j; }", 1),
+        ("0u", &"words[i] += 3u;".repeat(50), 1),
+    ] {
+        let source = format!("{HEAD} for (var i = {start}; i < 9u; i++) {{ {body} }} }}");
+        let code = translate(&source, &[], Some(variant)).unwrap().code;
+        assert_eq!(code.matches("#pragma unroll 1").count(), rolled, "{start}, {body}");
+    }
+}
