@@ -95,10 +95,16 @@ fn about_the_network(batch: &Batch) -> String {
     sentences.join(" ")
 }
 
-pub(super) fn in_words(batch: &Batch, agent: &Agent) -> Vec<String> {
+/// `keeps_connected` says that there was a search, and that its cuts could part no hosts.
+pub(super) fn in_words(batch: &Batch, agent: &Agent, keeps_connected: bool) -> Vec<String> {
     let lower = f64::from(batch.game.scenario.tables.graphs[0].lower) / f64::from(UNIT);
+    let limit = if keeps_connected {
+        ", but none is suggested that would part hosts from the rest of the network"
+    } else {
+        ""
+    };
     let changes = format!(
-        "A cut removes a link in both directions. Hardening lowers a host's vulnerability to {lower}, \
+        "A cut removes a link in both directions{limit}. Hardening lowers a host's vulnerability to {lower}, \
          on a scale from 0 to 1, and does not make it safe."
     );
     let own = batch.spec().hooks().map(|rules| {

@@ -3,10 +3,11 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::harm::{Gain, Harm, risk_of};
+use super::harm::{Harm, gain_in_risk, risk_of};
 use super::lab::{Lab, Survey};
 use super::options::Options;
-use super::simple_rules::{RANDOM, SimpleRules, some_of};
+use super::simple_rules::{RANDOM, SimpleRules};
+use super::trial::{Rival, Trial};
 use super::{assumptions, summary};
 use crate::batch::{Case, Ending, Fix, wilson};
 use crate::network::Dice;
@@ -14,6 +15,8 @@ use crate::scenario::trail::*;
 use crate::{Network, Result};
 
 const MOST_ROUTES: usize = 20;
+/// The random rule gives up after so many, since the limits may leave too few changes.
+const DRAWS_A_CHANGE: usize = 16;
 
 /// The chance that blue loses.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -240,15 +243,15 @@ fn simple_plans(
         return Ok(names.map(|name| (name, Vec::new(), today.to_vec())).collect());
     }
     let (seed, episodes, mut found) = (lab.reserved_seed(), lab.episodes, Vec::new());
+    let harm = Harm::among(lab.scenario(), today).for_ranking();
     for rule in &rules.0 {
         let orders = rule.orders.iter().filter(|order| !order.is_empty());
         let mut plans: Vec<_> =
             orders.map(|order| order[..count.min(order.len())].to_vec()).collect();
         if plans.len() == 2 {
-            let trial_seed = lab.fresh_seed();
-            let endings = lab.play(trial_seed, &plans, episodes)?;
-            let harm = Harm::among(lab.scenario(), &endings[0]).for_ranking();
-            plans.remove(usize::from(harm.gain(&endings[0], &endings[1]).mean() <= 0.0));
+            let mut hardening = Rival::all([plans[1].clone()]);
+            Trial::new(&plans[0], harm).run(lab, &mut hardening, 2 * episodes)?;
+            plans.remove(usize::from(hardening[0].gain.mean() <= 0.0));
         }
         let plan = plans.pop().unwrap_or_default();
         let endings = lab.play(seed, std::slice::from_ref(&plan), episodes)?.remove(0);
@@ -256,7 +259,8 @@ fn simple_plans(
     }
     let mut dice = Dice::new(seed);
     let draw = |_| {
-        some_of(options.all.len(), count, &mut dice).iter().map(|&at| options.all[at]).collect()
+        let fixes = (0..DRAWS_A_CHANGE * count).map(|_| dice.below(options.all.len() as u32));
+        options.joined(&[], fixes.filter_map(|at| options.all.get(at as usize).copied()), count)
     };
     let drawn: Vec<Vec<Fix>> = (0..episodes).map(draw).collect();
     let cases: Vec<_> = (0..).zip(&drawn).map(|(episode, fixes)| Case { fixes, episode }).collect();
@@ -287,25 +291,15 @@ pub(super) fn measure(
     let stages: Vec<_> =
         [&before.endings].into_iter().chain(&between).chain([&after.endings]).collect();
     let planned = |(at, &fix): (usize, &Fix)| {
-        let ((change, nodes), gain) =
-            (named(&network, fix), Gain::in_risk(stages[at], stages[at + 1]));
-        let (after, gain_interval) = (Risk::of(stages[at + 1]), gain.interval());
-        PlannedChange {
-            change,
-            nodes,
-            after,
-            gain: gain.mean(),
-            gain_interval,
-            what_if: at < own,
-            fix,
-        }
+        let ((change, nodes), after) = (named(&network, fix), Risk::of(stages[at + 1]));
+        let (gain, gain_interval) = gain_in_risk(stages[at], stages[at + 1]);
+        PlannedChange { change, nodes, after, gain, gain_interval, what_if: at < own, fix }
     };
     let baseline = |(rule, fixes, endings): (_, Vec<Fix>, Vec<Ending>)| {
-        let lead = Gain::in_risk(&endings, &after.endings);
+        let (lead, lead_interval) = gain_in_risk(&endings, &after.endings);
         let text = |(kind, names): (&str, Vec<String>)| format!("{kind} {}", names.join(","));
         let changes = fixes.iter().map(|&fix| text(named(&network, fix))).collect();
-        let (after, lead_interval) = (Risk::of(&endings), lead.interval());
-        Baseline { rule, changes, after, lead: lead.mean(), lead_interval }
+        Baseline { rule, changes, after: Risk::of(&endings), lead, lead_interval }
     };
     let (batch, agent) = (lab.tracker().batch(), lab.tracker().agent());
     let mut found = Assessment {
@@ -317,7 +311,11 @@ pub(super) fn measure(
         routes: routes(&network, &before),
         nodes: hosts(&network, &before, after),
         edges: links(&network, &before),
-        assumptions: assumptions::in_words(batch, agent),
+        assumptions: assumptions::in_words(
+            batch,
+            agent,
+            wanted > 0 && options.keeps_hosts_connected(),
+        ),
         warnings: [batch.plan().warnings.clone(), batch.agent_warnings(agent)?].concat(),
         episodes: lab.episodes,
         episodes_played: 0,

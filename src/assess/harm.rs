@@ -5,7 +5,7 @@ use crate::scenario::Scenario;
 use crate::scenario::trail::OUT_OF_REACH;
 
 /// A 95% interval reaches so many standard errors to each side.
-const REACH: f64 = 1.96;
+pub(super) const REACH: f64 = 1.96;
 /// Beyond these risks, losses are too rare or too sure to tell changes apart.
 const RARE: f64 = 0.05;
 pub(super) const SURE: f64 = 0.9;
@@ -19,6 +19,8 @@ pub(super) struct Harm {
     early: f64,
     close: f64,
     risk: f64,
+    /// From 1 where losses are few, towards 0 where they are enough to rank changes by.
+    scarcity: f64,
     max_steps: f64,
     /// The count of compromised nodes that loses, if one does.
     losing_count: Option<f64>,
@@ -44,6 +46,7 @@ impl Harm {
             early: if risk > SURE { 1.0 } else { 0.0 },
             close: if is_rare(risk, endings.len()) { 0.5 } else { 0.0 },
             risk,
+            scarcity: (ENOUGH_LOSSES / (risk * endings.len() as f64)).min(1.0),
             max_steps: scenario.rules.numbers.max_steps.into(),
             losing_count: score.lose_by_count.then_some(losing_count.max(1).into()),
             has_fatal_nodes: score.lose_high_value || score.lose_goal,
@@ -53,11 +56,12 @@ impl Harm {
     /// The measure by which changes are ranked, which always has a little of both further terms.
     /// Close wins far outnumber the losses where the risk is low, and must not outweigh them.
     pub fn for_ranking(self) -> Self {
-        Self { early: self.early.max(0.2), close: self.close.max(self.risk.min(0.2)), ..self }
+        let [early, close] = [0.2, self.risk.min(0.2)].map(|weight| weight * self.scarcity);
+        Self { early: self.early.max(early), close: self.close.max(close), ..self }
     }
 
     /// From 0 to 1. It is 0 where red had no way to win.
-    fn closeness(&self, ending: &Ending) -> f64 {
+    pub fn closeness(&self, ending: &Ending) -> f64 {
         let is_in_reach = ending.hops_left < OUT_OF_REACH;
         let by_hops =
             if is_in_reach { 0.4f64.powi(ending.hops_left.max(1) as i32 - 1) } else { 0.0 };
@@ -73,52 +77,13 @@ impl Harm {
             false => self.close * self.closeness(ending),
         }
     }
-
-    /// By how much the same episodes were better `after` than `before`.
-    pub fn gain(&self, before: &[Ending], after: &[Ending]) -> Gain {
-        Gain::of(before.iter().zip(after).map(|(before, after)| self.of(before) - self.of(after)))
-    }
 }
 
-/// The mean of differences between pairs of episodes.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Gain {
-    count: f64,
-    sum: f64,
-    squares: f64,
-}
-
-impl Gain {
-    fn of(differences: impl Iterator<Item = f64>) -> Self {
-        let one = |sum: f64| Self { count: 1.0, sum, squares: sum * sum };
-        differences.map(one).fold(Self::default(), Self::plus)
-    }
-
-    /// In the risk alone.
-    pub fn in_risk(before: &[Ending], after: &[Ending]) -> Self {
-        let lost = |ending: &Ending| f64::from(u8::from(ending.is_lost));
-        Self::of(before.iter().zip(after).map(|(before, after)| lost(before) - lost(after)))
-    }
-
-    pub fn plus(self, more: Self) -> Self {
-        Self {
-            count: self.count + more.count,
-            sum: self.sum + more.sum,
-            squares: self.squares + more.squares,
-        }
-    }
-
-    pub fn mean(self) -> f64 {
-        self.sum / self.count
-    }
-
-    /// The mean, give or take this, is a 95% interval.
-    pub fn interval(self) -> f64 {
-        let variance = (self.squares - self.sum * self.mean()).max(0.0) / (self.count - 1.0);
-        REACH * (variance / self.count).sqrt()
-    }
-
-    pub fn is_beyond_its_interval(self) -> bool {
-        self.mean() > self.interval()
-    }
+/// By how much the risk is lower `after` than `before`, in the same episodes. The first figure, give or
+/// take the second, is a 95% interval.
+pub(super) fn gain_in_risk(before: &[Ending], after: &[Ending]) -> (f64, f64) {
+    let (count, gain) = (before.len() as f64, risk_of(before) - risk_of(after));
+    let differing = before.iter().zip(after).filter(|(a, b)| a.is_lost != b.is_lost).count();
+    let variance = (differing as f64 - count * gain * gain).max(0.0) / (count - 1.0);
+    (gain, REACH * (variance / count).sqrt())
 }

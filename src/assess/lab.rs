@@ -108,6 +108,23 @@ impl<'a, 'b> Lab<'a, 'b> {
         Ok(endings)
     }
 
+    /// A plan's endings and, for each list of hosts, whether any of them fell in each episode.
+    pub fn play_watching(
+        &mut self,
+        seed: u64,
+        plan: &[Fix],
+        count: usize,
+        hosts: &[Vec<u32>],
+    ) -> Result<(Vec<Ending>, Vec<Vec<bool>>)> {
+        let (mut endings, mut fell) = (Vec::new(), vec![Vec::new(); hosts.len()]);
+        for cases in Vec::from_iter(cases_of(plan, count)).chunks(self.tracker.batch().envs()) {
+            endings.extend(self.play_batch(seed, cases, false)?);
+            let more = self.tracker.any_fell(hosts, cases.len())?;
+            fell.iter_mut().zip(more).for_each(|(all, more)| all.extend(more));
+        }
+        Ok((endings, fell))
+    }
+
     /// The endings of each plan, in the same episodes.
     pub fn play(&mut self, seed: u64, plans: &[Vec<Fix>], each: usize) -> Result<Vec<Vec<Ending>>> {
         let cases: Vec<_> = plans.iter().flat_map(|fixes| cases_of(fixes, each)).collect();

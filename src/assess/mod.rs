@@ -6,7 +6,9 @@ mod assumptions;
 mod findings;
 mod harm;
 mod lab;
+mod loops;
 mod min_cut;
+mod moves;
 mod options;
 mod question;
 mod report;
@@ -14,6 +16,7 @@ mod search;
 mod simple_rules;
 mod summary;
 mod traffic;
+mod trial;
 
 pub use findings::{Assessment, Baseline, Host, Link, PlannedChange, Risk, Route};
 pub use lab::Progress;
@@ -69,7 +72,8 @@ impl Question {
         lab.expect(findings::cost(room) + search::cost(wanted));
 
         let rules = SimpleRules::new(network, &options, &lab.survey(&[])?, room);
-        let plan = Search { lab: &mut lab, network, options: &options }.plan(&own, room, &rules)?;
+        let plan = Search { lab: &mut lab, network, options: &options, rules: &rules, own: &own }
+            .plan(room)?;
         findings::measure(&mut lab, &options, &rules, &plan, own.len(), wanted)
     }
 }

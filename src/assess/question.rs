@@ -15,17 +15,21 @@ const MOST_EDGES: usize = 5_000_000;
 /// A kind of change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Allow {
-    /// Remove a link, in both directions
+    /// Remove a link, in both directions, if every host stays connected to the rest
     Cut,
     /// Lower a host's vulnerability to the network's lower bound
     Harden,
+    /// Remove any link, even if that parts hosts from the rest
+    Disconnect,
 }
 
 impl std::str::FromStr for Allow {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        crate::host::input::choice("allow", name, [("cut", Self::Cut), ("harden", Self::Harden)])
+        let kinds =
+            [("cut", Self::Cut), ("harden", Self::Harden), ("disconnect", Self::Disconnect)];
+        crate::host::input::choice("allow", name, kinds)
     }
 }
 
@@ -130,7 +134,7 @@ impl Question {
             let fix = match verb.parse() {
                 Ok(Allow::Cut) => named_link(network, rest, &place)?,
                 Ok(Allow::Harden) => Fix::harden(network.require(rest.trim(), &place)?),
-                Err(_) => return Err(Error::input(place, r#"expected "cut A,B" or "harden A""#)),
+                _ => return Err(Error::input(place, r#"expected "cut A,B" or "harden A""#)),
             };
             if fixes.contains(&fix) {
                 return Err(Error::input(place, "this change is given twice"));
@@ -159,7 +163,7 @@ impl Question {
         let is_slow = |device: &Device| matches!(device, Device::Cpu | Device::Software);
         let has_gpu = !devices.iter().all(is_slow) && Device::parse_list("all")? != [Device::Auto];
         let (node_episodes, least, most) =
-            if has_gpu { (1 << 29, 1 << 11, 1 << 15) } else { (1 << 19, 1 << 10, 1 << 12) };
+            if has_gpu { (1 << 28, 1 << 11, 1 << 17) } else { (1 << 19, 1 << 10, 1 << 12) };
         Ok(1 << (node_episodes / network.node_count()).clamp(least, most).ilog2())
     }
 }

@@ -1,241 +1,226 @@
 //! The search for a plan.
 //!
-//! A plan grows by *moves*: single changes, or a few that help only together. The device's counts say
-//! of every change how often red's winning routes pass it. The moves that score best there run a
-//! *race*, and its winner must prove itself in fresh episodes.
+//! Every step is alike: rivals of the plan run a *race*, and its winner takes the plan's place if it
+//! proves itself in fresh episodes. The rivals are longer plans, the simple rules' plans, or the plan
+//! with one change swapped.
 
 use indexmap::IndexSet;
 
-use super::harm::{Gain, Harm};
+use super::harm::Harm;
 use super::lab::{Lab, Survey};
-use super::min_cut::Cutter;
+use super::moves::{MOST_MOVES, Moves};
 use super::options::Options;
 use super::simple_rules::SimpleRules;
+use super::trial::{Rival, Trial};
 use crate::batch::Fix;
 use crate::{Network, Result};
 
-/// The single changes in a race, and the groups.
-const SINGLES: usize = 48;
-const GROUPS: usize = 16;
-/// So many of the first entrants sit through the early rounds, whose few episodes could drop them
-/// by bad luck. The counts that put them first rest on many more.
-const FAVOURITES: usize = 4;
-/// The work of a round of a race, and of each side of a proof, in units of a figure's episodes.
-const ROUND: usize = 2;
-const PROOF: usize = 2;
-/// From fewer episodes than these, an interval can't be trusted.
-const LEAST_FOR_BOUNDS: usize = 32;
-/// So many of the most blamed links are tried in pairs.
-const PAIRED: usize = 4;
-/// The routes whose ends get minimum cuts.
-const ROUTES: usize = 4;
+/// The work of a round of a race, and the most of a proof, in units of a figure's episodes.
+#[derive(Clone, Copy)]
+struct Effort {
+    round: usize,
+    proof: usize,
+}
+
+const FOR_A_MOVE: Effort = Effort { round: 2, proof: 4 };
+/// The findings will compare whole plans, so the search must tell them apart more finely than those.
+const FOR_WHOLE_PLANS: Effort = Effort { round: 5, proof: 8 };
+/// One in so many stays after a round.
+const THINNING: usize = 3;
+/// The minimum cuts that challenge a plan as a whole.
+const BARRIERS: usize = 4;
 
 /// About the most work that a search for so many changes takes, in the same units.
 pub(super) fn cost(changes: usize) -> usize {
-    let race = 1 + ROUND * (SINGLES + GROUPS).ilog2() as usize + 2 * PROOF;
-    if changes == 0 { 0 } else { (changes + 1) * (race + 1) }
+    let step = |Effort { round, proof }, rivals: usize| {
+        1 + round * (rivals.ilog(THINNING) as usize + 1) + proof
+    };
+    let moves = (changes + changes.div_ceil(2)) * step(FOR_A_MOVE, MOST_MOVES);
+    if changes == 0 { 0 } else { moves + step(FOR_WHOLE_PLANS, 16) + changes + 2 }
 }
 
 pub(super) struct Search<'a, 'b, 'c> {
     pub lab: &'a mut Lab<'b, 'c>,
     pub network: &'a Network,
     pub options: &'a Options,
+    pub rules: &'a SimpleRules,
+    /// The user's changes, with which every plan starts.
+    pub own: &'a [Fix],
 }
 
-/// A plan with those of `more` that it lacks, up to `room` changes in all.
-fn joined(plan: &[Fix], more: &[Fix], room: usize) -> Vec<Fix> {
-    let new = more.iter().filter(|fix| !plan.contains(fix));
-    plan.iter().chain(new).take(room).copied().collect()
-}
-
-/// The first of every list, then the second of every list, and so on, with none twice.
-fn in_turns(lists: &[Vec<Fix>]) -> IndexSet<Fix> {
-    let longest = lists.iter().map(Vec::len).max().unwrap_or(0);
-    (0..longest).flat_map(|at| lists.iter().filter_map(move |list| list.get(at).copied())).collect()
-}
-
-impl Search<'_, '_, '_> {
-    /// A plan of up to `room` changes, which starts with the user's `own`.
-    pub fn plan(&mut self, own: &[Fix], room: usize, rules: &SimpleRules) -> Result<Vec<Fix>> {
-        if own.len() == room {
-            return Ok(own.to_vec());
+impl<'a> Search<'a, '_, '_> {
+    /// A plan of up to `room` changes.
+    pub fn plan(&mut self, room: usize) -> Result<Vec<Fix>> {
+        if self.own.len() == room {
+            return Ok(self.own.to_vec());
         }
-        let mut groups = Vec::new();
-        let grown = self.grow(own.to_vec(), room, &mut groups)?;
+        let survey = self.lab.survey(self.own)?;
+        let mut barriers = self.moves(self.own, &survey).barriers(room - self.own.len());
+        barriers.truncate(BARRIERS);
+        let grown = self.grown(self.own.to_vec(), room)?;
         // Growing can miss a plan that is good only as a whole, or whose every change is slight.
-        let survey = self.lab.survey(&grown)?;
-        let blamed = [true, false].map(|cuts| self.most_blamed(&survey, &grown, cuts, room));
-        let additions = blamed.iter().chain(rules.orders()).map(|more| joined(&grown, more, room));
-        let others = groups.iter().chain(rules.orders()).map(|more| joined(own, more, room));
-        let rivals: IndexSet<_> = additions.chain(others).filter(|it| *it != grown).collect();
-        let best = self.improved(&grown, Vec::from_iter(rivals), &survey, |_| 1.0)?;
-        let pruned = self.pruned(best.unwrap_or_else(|| grown.clone()), own.len())?;
-        if pruned == grown { Ok(grown) } else { self.grow(pruned, room, &mut Vec::new()) }
+        let best = self.challenged(grown.clone(), room, &barriers)?;
+        let best = self.weighed(best)?;
+        let mut plan = self.swapped(best)?;
+        if plan.iter().any(|fix| !grown.contains(fix)) || plan.len() < grown.len() {
+            plan = self.grown(plan, room)?;
+        }
+        // A plan that ends early is shown beside shorter rules than it has met.
+        let length = plan.len();
+        if length < room { self.challenged(plan, length, &[]) } else { Ok(plan) }
     }
 
-    /// Adds moves until the plan is full, or none helps. `groups` gets those that could be the first.
-    fn grow(
+    fn moves<'m>(&self, plan: &'m [Fix], survey: &'m Survey) -> Moves<'m>
+    where
+        'a: 'm,
+    {
+        Moves { network: self.network, options: self.options, plan, survey }
+    }
+
+    /// The survey of a plan, and how its rivals are measured. There is none if it leaves no harm.
+    fn surveyed(&mut self, plan: &[Fix]) -> Result<Option<(Survey, Harm)>> {
+        let survey = self.lab.survey(plan)?;
+        let harm = Harm::among(self.lab.scenario(), &survey.endings);
+        Ok(survey.endings.iter().any(|ending| harm.of(ending) > 0.0).then_some((survey, harm)))
+    }
+
+    /// The plan with whichever of these moves gains most for each of its changes.
+    fn best_move(
         &mut self,
-        mut plan: Vec<Fix>,
-        room: usize,
-        groups: &mut Vec<Vec<Fix>>,
-    ) -> Result<Vec<Fix>> {
-        let start = plan.len();
+        plan: &[Fix],
+        moves: impl Iterator<Item = Vec<Fix>>,
+        harm: Harm,
+    ) -> Result<Option<Vec<Fix>>> {
+        let longer = moves.map(|more| self.options.joined(plan, more, usize::MAX)).collect();
+        let added = |longer: &[Fix]| (longer.len() - plan.len()) as f64;
+        self.race(plan, longer, harm, FOR_A_MOVE, added)
+    }
+
+    /// Adds moves until the plan is full, or none helps.
+    fn grown(&mut self, mut plan: Vec<Fix>, room: usize) -> Result<Vec<Fix>> {
         while plan.len() < room {
-            let survey = self.lab.survey(&plan)?;
-            let together = self.groups(&survey, &plan, room - plan.len());
-            if plan.len() == start {
-                groups.clone_from(&together);
-            }
-            let singles = self.singles(&survey, &plan).into_iter().map(|fix| vec![fix]);
-            let plans: IndexSet<_> =
-                singles.chain(together).map(|it| joined(&plan, &it, room)).collect();
-            let added = |longer: &[Fix]| (longer.len() - plan.len()) as f64;
-            match self.improved(&plan, Vec::from_iter(plans), &survey, added)? {
-                Some(longer) => plan = longer,
-                None => break,
+            let Some((survey, harm)) = self.surveyed(&plan)? else { break };
+            let (moves, most) = (self.moves(&plan, &survey), room - plan.len());
+            let pairs = if most > 1 { moves.pairs() } else { Vec::new() };
+            let all = moves.singles().chain(moves.barriers(most)).chain(pairs);
+            match self.best_move(&plan, all, harm)? {
+                Some(longer) if self.proves(&plan, &longer, harm, FOR_A_MOVE)? => plan = longer,
+                _ => break,
             }
         }
         Ok(plan)
     }
 
-    /// The changes that a plan lacks, by their score. A hardening counts by how much it hardens.
-    fn ranked(&self, plan: &[Fix], cuts: bool, count: usize, by: impl Fn(Fix) -> f64) -> Vec<Fix> {
-        let slack = |fix: Fix| if cuts { 1 } else { self.options.slack[fix.0[0] as usize] };
-        let score = |fix| if plan.contains(&fix) { 0.0 } else { by(fix) * f64::from(slack(fix)) };
-        self.options.best(cuts, count, score)
+    /// The best of a plan, the simple rules' plans, the `others`, and longer versions of itself.
+    fn challenged(&mut self, plan: Vec<Fix>, room: usize, others: &[Vec<Fix>]) -> Result<Vec<Fix>> {
+        if room == self.own.len() {
+            return Ok(plan);
+        }
+        let Some((survey, harm)) = self.surveyed(&plan)? else { return Ok(plan) };
+        let blamed = [true, false].map(|cuts| self.moves(&plan, &survey).most_blamed(cuts, room));
+        let joined = |start, more: &Vec<Fix>| self.options.joined(start, more.clone(), room);
+        let whole = self.rules.orders().chain(others).map(|more| joined(self.own, more));
+        let longer = blamed.iter().chain(self.rules.orders()).map(|more| joined(&plan, more));
+        let rivals = whole.chain(longer).collect();
+        Ok(match self.race(&plan, rivals, harm, FOR_WHOLE_PLANS, |_| 1.0)? {
+            Some(best) if self.proves(&plan, &best, harm, FOR_WHOLE_PLANS)? => best,
+            _ => plan,
+        })
     }
 
-    fn most_blamed(&self, survey: &Survey, plan: &[Fix], cuts: bool, count: usize) -> Vec<Fix> {
-        // Where blue seldom loses, what red uses at all breaks the ties.
-        let score = |fix| survey.traffic.blame(fix) + survey.traffic.uses(fix);
-        self.ranked(plan, cuts, count, score)
-    }
-
-    /// The single changes that are worth a race, the likeliest first.
-    fn singles(&self, survey: &Survey, plan: &[Fix]) -> IndexSet<Fix> {
-        let blamed = [true, false].map(|cuts| self.most_blamed(survey, plan, cuts, SINGLES));
-        let used = |cuts| self.ranked(plan, cuts, SINGLES / 8, |fix| survey.traffic.uses(fix));
-        let (blamed, mut singles) = (in_turns(&blamed), IndexSet::new());
-        singles.extend(blamed.iter().take(SINGLES * 3 / 4));
-        singles.extend(in_turns(&[true, false].map(used)).into_iter().chain(blamed));
-        singles.truncate(SINGLES);
-        singles
-    }
-
-    /// Sets of up to `most` cuts that may help only together: minimum cuts between where red got in
-    /// and what it was after, and pairs of the most blamed links.
-    fn groups(&self, survey: &Survey, plan: &[Fix], most: usize) -> Vec<Vec<Fix>> {
-        let lost = survey.trails.iter().filter(|trail| !trail.routes.is_empty());
-        let mut ends = IndexSet::new();
-        ends.extend(survey.trails.first().map(|trail| (&trail.entry[..], &trail.prized[..])));
-        for trail in lost {
-            let route = &trail.routes[0];
-            for sources in [&trail.entry[..], &route[..1]] {
-                let sinks = [&trail.prized[..], &route[route.len() - 1..]];
-                ends.extend(sinks.map(|sinks| (sources, sinks)));
+    /// Puts first the changes that would be missed most, and drops those that wouldn't be at all.
+    fn weighed(&mut self, plan: Vec<Fix>) -> Result<Vec<Fix>> {
+        let found = &plan[self.own.len()..];
+        if found.len() < 2 {
+            return Ok(plan);
+        }
+        let harm =
+            self.lab.survey(&plan).map(|it| Harm::among(self.lab.scenario(), &it.endings))?;
+        let mut shorter = Rival::all(found.iter().map(|&fix| without(&plan, fix)));
+        let work = (found.len() + 1) * self.lab.episodes;
+        Trial::new(&plan, harm).run(self.lab, &mut shorter, work)?;
+        shorter.sort_by(|a, b| a.gain.mean().total_cmp(&b.gain.mean()));
+        let mut kept = self.own.to_vec();
+        kept.extend(shorter.iter().map(|rival| found[rival.place]));
+        // Of two changes that do the same, each seems useless until the other has gone.
+        let is_useless = |rival: &Rival| rival.gain.mean() >= rival.gain.interval();
+        for rival in shorter.iter().rev().filter(|rival| is_useless(rival)) {
+            let mut again = Rival::all([without(&kept, found[rival.place])]);
+            let work = 2 * self.lab.episodes;
+            Trial::new(&kept, harm).run(self.lab, &mut again, work)?;
+            if is_useless(&again[0]) {
+                kept = again.remove(0).plan;
             }
         }
-        let mut cutter = Cutter::new(self.network, Some(self.options), plan);
-        let mut groups = IndexSet::<Vec<Fix>>::new();
-        for (sources, sinks) in ends.into_iter().take(4 * ROUTES) {
-            let cuts = cutter.cuts(sources, sinks, most).into_iter().filter(|cut| !cut.is_empty());
-            groups.extend(cuts.map(|arcs| arcs.iter().map(|&(a, b)| Fix::cut(a, b)).collect()));
-        }
-        let blame = |group: &Vec<Fix>| {
-            group.iter().map(|&fix| survey.traffic.blame(fix)).sum::<f64>() / group.len() as f64
-        };
-        groups.sort_by(|a, b| blame(b).total_cmp(&blame(a)));
-        groups.truncate(GROUPS - PAIRED * (PAIRED - 1) / 2);
-        let blamed = self.most_blamed(survey, plan, true, if most > 1 { PAIRED } else { 0 });
-        for (at, &second) in blamed.iter().enumerate() {
-            groups.extend(blamed[..at].iter().map(|&first| vec![first, second]));
-        }
-        groups.into_iter().collect()
+        Ok(kept)
     }
 
-    /// The rival that gains most over `plan` for its `price`, if it then proves better in fresh
-    /// episodes. The survey is that of `plan`.
-    fn improved(
-        &mut self,
-        plan: &[Fix],
-        rivals: Vec<Vec<Fix>>,
-        survey: &Survey,
-        price: impl Fn(&[Fix]) -> f64,
-    ) -> Result<Option<Vec<Fix>>> {
-        let harm = Harm::among(self.lab.scenario(), &survey.endings);
-        if survey.endings.iter().all(|ending| harm.of(ending) == 0.0) {
-            return Ok(None);
-        }
-        let Some(winner) = self.race(plan, rivals, harm.for_ranking(), price)? else {
-            return Ok(None);
-        };
-        // A first look settles a clear case. Its bar is high, so that looking twice adds little luck.
-        let (mut gain, both) = (Gain::default(), [plan.to_vec(), winner.clone()]);
-        let first_look = self.lab.episodes / 2;
-        for each in [first_look, PROOF * self.lab.episodes - first_look] {
-            let seed = self.lab.fresh_seed();
-            let endings = self.lab.play(seed, &both, each)?;
-            gain = gain.plus(harm.gain(&endings[0], &endings[1]));
-            if gain.mean() > 1.5 * gain.interval() {
-                break;
+    /// Chooses each change of the plan's later half anew, now that the others are known.
+    fn swapped(&mut self, mut plan: Vec<Fix>) -> Result<Vec<Fix>> {
+        let found = plan.len() - self.own.len();
+        for at in (plan.len() - found.div_ceil(2)..plan.len()).rev() {
+            let rest = without(&plan, plan[at]);
+            let Some((survey, harm)) = self.surveyed(&rest)? else { continue };
+            let moves = self.moves(&rest, &survey);
+            let all = [vec![plan[at]]].into_iter().chain(moves.singles());
+            let Some(mut other) = self.best_move(&rest, all, harm)? else { continue };
+            other[at..].rotate_right(1);
+            if other != plan && self.proves(&plan, &other, harm, FOR_A_MOVE)? {
+                plan = other;
             }
         }
-        // Only a longer plan asks more of anyone, and so needs to be better beyond doubt.
-        let is_free = winner.len() <= plan.len() && gain.mean() > 0.0;
-        Ok((is_free || gain.is_beyond_its_interval()).then_some(winner))
+        Ok(plan)
     }
 
-    /// Successive halving. In each round all play the same episodes, and the worse half leaves.
-    /// So does any whose whole interval lies below another's.
+    /// The rival that gains most over `plan` for its `price`. After each round most leave, and so does
+    /// any whose whole interval lies below another's. The likeliest rivals must come first.
     fn race(
         &mut self,
         plan: &[Fix],
         rivals: Vec<Vec<Fix>>,
         harm: Harm,
+        effort: Effort,
         price: impl Fn(&[Fix]) -> f64,
     ) -> Result<Option<Vec<Fix>>> {
-        let mut field: Vec<_> = (0..rivals.len()).map(|index| (index, Gain::default())).collect();
+        let sorted = |plan: &[Fix]| plan.iter().copied().collect::<std::collections::BTreeSet<_>>();
+        let mut met = IndexSet::from([sorted(plan)]);
+        let mut field = Rival::all(rivals.into_iter().filter(|rival| met.insert(sorted(rival))));
+        let mut trial = Trial::new(plan, harm.for_ranking());
+        let bound = |rival: &Rival, side: f64| {
+            (rival.gain.mean() + side * rival.gain.interval()) / price(&rival.plan)
+        };
         while field.len() > 1 {
-            let mut plans: Vec<_> = field.iter().map(|&(index, _)| rivals[index].clone()).collect();
-            plans.push(plan.to_vec());
-            let (seed, each) = (self.lab.fresh_seed(), ROUND * self.lab.episodes / plans.len());
-            let endings = self.lab.play(seed, &plans, each.max(2))?;
-            for ((_, gain), after) in field.iter_mut().zip(&endings) {
-                *gain = gain.plus(harm.gain(&endings[plans.len() - 1], after));
-            }
-            let staying = field.len().div_ceil(2);
-            let rank = |&(index, gain): &(usize, Gain)| match index < FAVOURITES {
-                true if staying >= 2 * FAVOURITES => f64::INFINITY,
-                _ => gain.mean() / price(&rivals[index]),
-            };
-            field.sort_by(|a, b| rank(b).total_cmp(&rank(a)).then(a.0.cmp(&b.0)));
+            let work = effort.round * self.lab.episodes;
+            trial.run(self.lab, &mut field, work)?;
+            let to_beat = field.iter().map(|rival| bound(rival, -1.0)).fold(0.0, f64::max);
+            let staying = field.len().div_ceil(THINNING);
+            // The early rounds have few episodes for each, so half of their places go to the likeliest.
+            let favourites = if staying > THINNING { staying / 2 } else { 0 };
+            let rank = |it: &Rival| if it.place < favourites { f64::MAX } else { bound(it, 0.0) };
+            field.retain(|rival| bound(rival, 1.5) >= to_beat);
+            field.sort_by(|a, b| rank(b).total_cmp(&rank(a)).then(a.place.cmp(&b.place)));
             field.truncate(staying);
-            let bound = |&(index, gain): &(usize, Gain), side: f64| {
-                (gain.mean() + side * gain.interval()) / price(&rivals[index])
-            };
-            let to_beat = field.iter().map(|entrant| bound(entrant, -1.0)).fold(f64::MIN, f64::max);
-            field.retain(|entrant| bound(entrant, 1.0) >= to_beat || each < LEAST_FOR_BOUNDS);
         }
-        Ok(field.first().map(|&(index, _)| rivals[index].clone()))
+        Ok(field.pop().map(|winner| winner.plan))
     }
 
-    /// Drops each change after the first `kept` that the others have made useless.
-    fn pruned(&mut self, mut plan: Vec<Fix>, kept: usize) -> Result<Vec<Fix>> {
-        if plan.len() < kept + 2 {
-            return Ok(plan);
-        }
-        let (seed, each) = (self.lab.fresh_seed(), self.lab.episodes);
-        let with_all = self.lab.play(seed, &[plan.clone()], each)?.remove(0);
-        let harm = Harm::among(self.lab.scenario(), &with_all);
-        for at in (kept..plan.len()).rev() {
-            let shorter = [&plan[..at], &plan[at + 1..]].concat();
-            let without = self.lab.play(seed, std::slice::from_ref(&shorter), each)?;
-            let gain = harm.gain(&without[0], &with_all);
-            if gain.mean() + gain.interval() <= 0.0 {
-                plan = shorter;
+    /// Whether a rival is better than the plan in fresh episodes.
+    fn proves(&mut self, plan: &[Fix], rival: &[Fix], harm: Harm, effort: Effort) -> Result<bool> {
+        let (mut trial, mut only) = (Trial::new(plan, harm), Rival::all([rival.to_vec()]));
+        // A first look settles a clear case. Its bar is high, so that looking twice adds little luck.
+        for units in [1, effort.proof - 1] {
+            let work = units * self.lab.episodes;
+            trial.run(self.lab, &mut only, work)?;
+            if only[0].gain.mean().abs() > 1.5 * only[0].gain.interval() {
+                break;
             }
         }
-        Ok(plan)
+        // Only a longer plan asks more of anyone, and so needs to be better beyond doubt.
+        let doubt = if rival.len() > plan.len() { only[0].gain.interval() } else { 0.0 };
+        Ok(only[0].gain.mean() > doubt)
     }
+}
+
+fn without(plan: &[Fix], fix: Fix) -> Vec<Fix> {
+    plan.iter().copied().filter(|&other| other != fix).collect()
 }

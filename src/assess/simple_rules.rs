@@ -70,7 +70,7 @@ fn betweenness(network: &Network) -> HashMap<Fix, f64> {
 }
 
 /// Up to `count` different numbers below `end`, by Floyd's algorithm.
-pub(super) fn some_of(end: usize, count: usize, dice: &mut Dice) -> Vec<usize> {
+fn some_of(end: usize, count: usize, dice: &mut Dice) -> Vec<usize> {
     let mut chosen = indexmap::IndexSet::new();
     for last in end.saturating_sub(count)..end {
         if !chosen.insert(dice.below(last as u32 + 1) as usize) {
@@ -86,12 +86,14 @@ fn in_minimum_cuts(network: &Network, options: &Options, survey: &Survey) -> Has
     let mut draws: Vec<_> =
         survey.trails.iter().take(most).map(|it| (&it.entry, &it.prized)).collect();
     draws.dedup();
-    let may_cut = options.all.iter().any(|fix| fix.is_cut());
-    let mut cutter = Cutter::new(network, may_cut.then_some(options), &[]);
     let mut counts = HashMap::default();
-    for (entry, prized) in draws {
-        for (from, to) in cutter.cuts(entry, prized, LARGEST_CUT).into_iter().take(1).flatten() {
-            for fix in [Fix::cut(from, to), Fix::harden(to)] {
+    // A host may be hardened behind a link that may not be cut.
+    for limits in [Some(options), None] {
+        let mut cutter = Cutter::new(network, limits, &[]);
+        for (entry, prized) in &draws {
+            for (from, to) in cutter.cuts(entry, prized, LARGEST_CUT).into_iter().take(1).flatten()
+            {
+                let fix = if limits.is_some() { Fix::cut(from, to) } else { Fix::harden(to) };
                 *counts.entry(fix).or_default() += 1.0;
             }
         }
@@ -104,7 +106,8 @@ impl SimpleRules {
     pub fn new(network: &Network, options: &Options, survey: &Survey, count: usize) -> Self {
         let rule = |name, score: &dyn Fn(Fix) -> f64| Rule {
             name,
-            orders: [true, false].map(|cuts| options.best(cuts, count, score)),
+            orders: [true, false]
+                .map(|cuts| options.joined(&[], options.ranked(cuts, score), count)),
         };
         let links = network.two_way();
         let degrees: Vec<_> =
@@ -114,8 +117,8 @@ impl SimpleRules {
         let product = |values: &[f64], Fix([a, b])| values[a as usize] * values[b as usize];
         let (paths, in_cuts) = (betweenness(network), in_minimum_cuts(network, options, survey));
         let most_paths = paths.values().copied().fold(1.0, f64::max);
-        // Betweenness breaks the ties within a cut.
-        let by_cuts = |fix| in_cuts.get(&fix).map_or(0.0, |count| count + paths[&fix] / most_paths);
+        // Betweenness breaks the ties within a cut, and fills a plan that is longer than the cuts.
+        let by_cuts = |fix| in_cuts.get(&fix).unwrap_or(&0.0) + paths[&fix] / most_paths;
         Self([
             rule("degree", &|fix| product(&degrees, fix)),
             rule("betweenness", &|fix| paths[&fix]),

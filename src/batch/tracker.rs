@@ -3,7 +3,7 @@
 use super::{Actions, Agent, AutoReset, Batch, Builder, Until};
 use crate::Result;
 use crate::backend::Rows;
-use crate::host::bits::members;
+use crate::host::bits::{bit, members};
 use crate::scenario::Scenario;
 use crate::scenario::fixes::FIX_SLOT;
 use crate::scenario::launch::{Launch, job};
@@ -98,6 +98,13 @@ impl Tracker {
         self.batch.backend()?.launch(launch, 1)
     }
 
+    /// A word of the first `count` records, which is left as 0 in all.
+    fn take(&mut self, at: usize, count: usize) -> Result<Vec<u32>> {
+        self.swap(at, &vec![0; self.batch.envs])?;
+        let rows = self.batch.backend()?.read(Rows::Actions, std::slice::from_ref(&(0..count)))?;
+        Ok(rows.into_iter().step_by(self.batch.layout().seats as usize).collect())
+    }
+
     fn set_fixes(&mut self, cases: &[Case]) -> Result<()> {
         for column in 0..self.slots.len() {
             let mut words = self.slots[column].clone();
@@ -140,10 +147,7 @@ impl Tracker {
         })?;
         told?;
         let totals = self.batch.totals()?;
-        self.swap(notes + TRAIL_CLOSEST, &draws)?;
-        let played = 0..cases.len();
-        let closest = self.batch.backend()?.read(Rows::Actions, std::slice::from_ref(&played))?;
-        let closest = closest.iter().step_by(self.batch.layout().seats as usize);
+        let closest = self.take(notes + TRAIL_CLOSEST, cases.len())?;
         let endings = totals.iter().zip(closest).map(|(totals, closest)| Ending {
             is_lost: totals.wins == 0,
             steps: totals.steps as u32,
@@ -151,6 +155,26 @@ impl Tracker {
             hops_left: closest >> HOPS_SHIFT,
         });
         Ok(endings.collect())
+    }
+
+    /// For each list of nodes, whether any of them fell in each of the first `count` cases that were
+    /// played last. Their records forget it, so ask only once.
+    pub fn any_fell(&mut self, lists: &[Vec<u32>], count: usize) -> Result<Vec<Vec<bool>>> {
+        let mut by_word = std::collections::BTreeMap::<_, Vec<_>>::new();
+        for (list, nodes) in lists.iter().enumerate() {
+            for &node in nodes {
+                by_word.entry(node as usize / 32).or_default().push((list, bit(node)));
+            }
+        }
+        let fallen_at = self.batch.layout().trail_at as usize + TRAIL_NOTES;
+        let mut fell = vec![vec![false; count]; lists.len()];
+        for (word, wanted) in by_word {
+            let fallen = self.take(fallen_at + word, count)?;
+            for (list, mask) in wanted {
+                fell[list].iter_mut().zip(&fallen).for_each(|(any, it)| *any |= it & mask != 0);
+            }
+        }
+        Ok(fell)
     }
 
     /// The counters of every node and arc, summed over the cases that were played last.

@@ -23,7 +23,7 @@ def assessed(tmp_path_factory):
     folder, graph = tmp_path_factory.mktemp("assess"), library("networkx").path_graph(CHAIN)
     graph.add_edges_from(("web", f"desk-{number}") for number in range(12))
     outputs = {"out": folder / "report.html", "csv": folder / "tables"}
-    untouched = {"exclude": "web,*", "what_if": f"harden {FORMULA}"}
+    untouched = {"allow": "harden,disconnect", "exclude": "web,*", "what_if": f"harden {FORMULA}"}
     return netsiege.assess(graph, 1, episodes=128, **untouched, **outputs, **GAME), folder
 
 

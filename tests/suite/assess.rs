@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use netsiege::{Assessment, Device, GameSpec, Network, Question, Side, Source};
+use netsiege::{Allow, Assessment, Device, GameSpec, Network, Question, Side, Source};
 use serde_json::{Value, json};
 
 use crate::common::{Scratch, VARIANTS, in_full, in_parallel, netsiege, shader_device};
@@ -29,11 +29,12 @@ fn graph(edges: &[(u32, u32)]) -> Network {
     Network::from_edges(nodes as usize, edges, false).unwrap()
 }
 
-/// Nobody defends.
+/// Nobody defends, and any link may be cut.
 fn question(changes: usize, episodes: usize) -> Question {
     let mut question = Question::default();
     (question.changes, question.episodes) = (Some(changes), Some(episodes));
     question.policy = "idle".parse().unwrap();
+    question.allow.push(Allow::Disconnect);
     question
 }
 
@@ -169,6 +170,35 @@ fn every_figure_is_that_of_the_markov_chain() {
         .for_each(|(host, exact)| assert_near(host.falls_after, exact));
 }
 
+#[test]
+fn the_plan_is_as_good_as_any_in_the_markov_chain() {
+    let edges = [(0, 1), (0, 2), (1, 2), (1, 3), (2, 3), (3, 4), (2, 4)];
+    let vulnerabilities = [0.3, 0.9, 1.0, 0.7, 0.2];
+    // A pair that has the same host twice hardens it.
+    let risk_after = |plan: [(u32, u32); 2]| {
+        let left: Vec<_> = edges.into_iter().filter(|edge| !plan.contains(edge)).collect();
+        let hard = |(node, &old)| if plan.contains(&(node, node)) { 0.1 } else { old };
+        Chain::solved(&left, &Vec::from_iter((0..).zip(&vulnerabilities).map(hard))).falls[4]
+    };
+    let all: Vec<_> = edges.into_iter().chain((0..5).map(|node| (node, node))).collect();
+    let pairs = all.iter().flat_map(|&a| all.iter().map(move |&b| risk_after([a, b])));
+    // Only a plan that parts the network leaves no risk.
+    let risks: Vec<_> = pairs.filter(|&risk| risk > 0.0).collect();
+    let good = risks.iter().copied().fold(1.0, f64::min) + 0.015;
+    assert!(risks.iter().filter(|&&risk| risk < good).count() < risks.len() / 15);
+
+    let network = graph(&edges).with_vulnerabilities(vulnerabilities.into()).unwrap();
+    let mut question = question(2, 512);
+    question.allow = Question::default().allow;
+    let found = assess(&game(network, Chain::SPREAD, Chain::STEPS, json!({})), &question);
+    let ends = |at: usize| {
+        let mut nodes = found.plan[at].nodes.iter().map(|name| name.parse().unwrap());
+        let first = nodes.next().unwrap();
+        (first, nodes.next().unwrap_or(first))
+    };
+    assert!(risk_after([0, 1].map(ends)) < good, "{:?}", changes(&found));
+}
+
 /// Two groups of hubs with leaves, one from node 0 and one up to node 79. Each of `bridges` joins a
 /// leaf of one to a leaf of the other. The hubs 1 and 2 lead nowhere, and have 60 more leaves.
 fn two_sides(bridges: &[(u32, u32)]) -> Network {
@@ -214,6 +244,33 @@ fn two_cuts_are_found_that_help_only_together() {
         let risks: Vec<_> = found.plan.iter().map(|change| change.after.risk).collect();
         assert_eq!((found.today.risk, risks), (1.0, vec![1.0, 0.0]));
     }
+}
+
+#[test]
+fn by_default_no_plan_and_no_rule_parts_hosts_from_the_rest() {
+    let mut question = question(3, 128);
+    question.allow = vec![Allow::Cut];
+    // The last host has two links, and the second network has no loop once their direction counts.
+    let ring = [(0, 1), (1, 4), (0, 2), (2, 3), (3, 4), (1, 5), (2, 5)];
+    let one_way = [(0, 1), (1, 3), (3, 2), (0, 2)];
+    let one_way = Network::from_edges(4, &one_way, true).unwrap();
+    for (network, cuts) in [(graph(&ring), 2), (one_way, 1)] {
+        let found = assess(&game(network, 0.6, 10, json!({})), &question);
+        assert_eq!(found.candidates, if cuts == 2 { 7 } else { 1 });
+        assert!(found.plan.len() <= cuts && found.cut_off.is_empty(), "{:?}", changes(&found));
+        assert!(found.plan.iter().all(|change| change.after.risk > 0.0));
+        assert!(found.baselines.iter().all(|rule| rule.after.risk > 0.0));
+    }
+
+    // The only bridge stays, but the way to it can be made longer and harder.
+    let game = game(graph(&[(0, 1), (1, 2), (0, 2), (2, 3), (3, 4)]), 1.0, 8, json!({}));
+    question.allow = Question::default().allow;
+    let found = assess(&game, &question);
+    assert!(found.cut_off.is_empty() && found.plan[1].after.risk_high < found.today.risk_low);
+
+    // A user's own cut may part hosts, and the findings say which.
+    (question.changes, question.what_if) = (None, vec!["cut 2,3".into()]);
+    assert_eq!(assess(&game, &question).cut_off, ["3", "4"]);
 }
 
 #[test]

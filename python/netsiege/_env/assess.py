@@ -53,7 +53,8 @@ def assess(
     Args:
         network: One network, in any form that `make_vec` takes.
         changes: The most changes to search for. The default is 5, or 0 with `what_if`.
-        allow: The kinds of change that the search may make: `"cut"`, `"harden"` or both.
+        allow: The kinds of change that the search may make: `"cut"`, which keeps every host
+            connected to the rest, `"harden"`, and `"disconnect"`, which cuts any link.
         what_if: Changes of your own, which start the plan: `"cut A,B"` or `"harden A"`.
         exclude: What the search may not touch: the host `"A"`, the link `"A,B"`, or with `"A,*"`
             every link of a host.
