@@ -11,7 +11,11 @@ use pyo3::prelude::*;
 use crate::description::{Described, described};
 use crate::game::Game;
 use crate::raised;
-use crate::xla::{self, Buffer, Call, Outcome};
+use crate::xla::{self, Buffer, Call, MAY_BE_CAPTURED, MAY_WAIT, Outcome};
+
+const PLAY: &str = "netsiege_play";
+/// The same call, which XLA keeps out of its CUDA graphs.
+const PLAY_AND_WAIT: &str = "netsiege_play_and_wait";
 
 /// By a game's digest, and then by CUDA's number for the device or `None` for the CPU. A compiled
 /// program may run long after Python has dropped its environment, so none is ever freed.
@@ -47,13 +51,16 @@ fn open_pure<'py>(
     Ok((described(py, &game.description), game.words(), game.warnings.clone()))
 }
 
-/// Readies a reset or a step of so many environments, on every card that the game is open on.
+/// Readies a reset or a step of so many environments, on every card that the game is open on. Returns
+/// the name of the call that plays it.
 #[pyfunction]
-fn prepare_pure(py: Python, digest: &str, resets: bool, envs: usize) -> PyResult<()> {
+fn prepare_pure(py: Python, digest: &str, resets: bool, envs: usize) -> PyResult<&'static str> {
     let games = GAMES.read().unwrap_or_else(PoisonError::into_inner).get(digest).cloned();
     let mut on_cards = games.into_iter().flatten().filter(|(card, _)| card.is_some() && envs > 0);
     py.detach(|| on_cards.try_for_each(|(_, game)| game.prepare_on_cuda(resets, envs)))
-        .map_err(raised)
+        .map_err(raised)?;
+    let waits = opened(digest, None).is_some_and(PureGame::waits_on_cuda);
+    Ok(if waits { PLAY_AND_WAIT } else { PLAY })
 }
 
 /// A call that has been checked. Its operands are the actions and the records, and its results the
@@ -119,11 +126,13 @@ fn play_on_cuda(call: &Call) -> Outcome {
 
 /// For each of our calls and each of XLA's platforms, the address of its handler.
 #[pyfunction]
-fn xla_handlers() -> [(&'static str, &'static str, usize); 3] {
+fn xla_handlers() -> [(&'static str, &'static str, usize); 5] {
     [
-        ("netsiege_play", "cpu", xla::handler!(play_on_cpu)),
-        ("netsiege_play", "CUDA", xla::handler!(play_on_cuda)),
-        ("netsiege_exchange", "CUDA", xla::handler!(crate::cuda::exchange)),
+        (PLAY, "cpu", xla::handler!(play_on_cpu, MAY_BE_CAPTURED)),
+        (PLAY, "CUDA", xla::handler!(play_on_cuda, MAY_BE_CAPTURED)),
+        (PLAY_AND_WAIT, "cpu", xla::handler!(play_on_cpu, MAY_WAIT)),
+        (PLAY_AND_WAIT, "CUDA", xla::handler!(play_on_cuda, MAY_WAIT)),
+        ("netsiege_exchange", "CUDA", xla::handler!(crate::cuda::exchange, MAY_BE_CAPTURED)),
     ]
 }
 

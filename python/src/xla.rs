@@ -9,9 +9,11 @@ use std::ptr::null_mut;
 /// The header's `XLA_FFI_Extension_Metadata`, `XLA_FFI_HANDLER_TRAITS_COMMAND_BUFFER_COMPATIBLE`,
 /// `XLA_FFI_Error_Code_INVALID_ARGUMENT` and `XLA_FFI_AttrType_STRING`.
 const ASKS_FOR_METADATA: u32 = 1;
-const MAY_BE_CAPTURED: u32 = 1;
+pub const MAY_BE_CAPTURED: u32 = 1;
 const INVALID_ARGUMENT: u32 = 3;
 const STRING: u32 = 4;
+/// The traits of a handler that XLA never captures.
+pub const MAY_WAIT: u32 = 0;
 /// `XLA_FFI_DataType_S32` and `XLA_FFI_DataType_U32`.
 const WORDS: [u32; 2] = [4, 8];
 
@@ -196,12 +198,16 @@ impl Call {
     }
 }
 
-/// The body of a handler. It answers XLA's question at registering, or else does `work`, which on a
-/// GPU may only start kernels and copies on the call's stream, since XLA may be capturing that.
+/// The body of a handler. It answers XLA's question at registering, or else does `work`. If its
+/// `traits` are [`MAY_BE_CAPTURED`], then on a GPU that may only start kernels and copies on the call's stream.
 ///
 /// # Safety
 /// `call` is what XLA has passed to the handler.
-pub unsafe fn handle(call: *mut Call, work: impl FnOnce(&Call) -> Outcome) -> *mut c_void {
+pub unsafe fn handle(
+    call: *mut Call,
+    traits: u32,
+    work: impl FnOnce(&Call) -> Outcome,
+) -> *mut c_void {
     // SAFETY: see `Call`. An extension has its metadata if it is of that kind.
     unsafe {
         let (api, extension) = ((*call).api, (*call).head.extension);
@@ -209,7 +215,7 @@ pub unsafe fn handle(call: *mut Call, work: impl FnOnce(&Call) -> Outcome) -> *m
             // We fit any minor version, and some releases of XLA accept only their own.
             let numbers = [0, (*api).version.numbers[1]];
             (*(*extension).metadata).version = Version { head: Head::of::<Version>(), numbers };
-            (*(*extension).metadata).traits = MAY_BE_CAPTURED;
+            (*(*extension).metadata).traits = traits;
             return null_mut();
         }
         let cause = match catch_unwind(AssertUnwindSafe(|| work(&*call))) {
@@ -225,10 +231,10 @@ pub unsafe fn handle(call: *mut Call, work: impl FnOnce(&Call) -> Outcome) -> *m
 
 /// The address of a handler that does this work.
 macro_rules! handler {
-    ($work:path) => {{
+    ($work:path, $traits:expr) => {{
         unsafe extern "C" fn handler(call: *mut $crate::xla::Call) -> *mut std::ffi::c_void {
             // SAFETY: only XLA calls this.
-            unsafe { $crate::xla::handle(call, $work) }
+            unsafe { $crate::xla::handle(call, $traits, $work) }
         }
         handler as *const () as usize
     }};

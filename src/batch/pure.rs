@@ -96,7 +96,12 @@ impl PureGame {
         Ok(())
     }
 
-    /// Starts a reset or a step, in a way that a CUDA graph can capture.
+    /// Whether [`Self::play_on_cuda`] waits for its kernel, to learn if a user's hook has run away.
+    pub fn waits_on_cuda(&self) -> bool {
+        self.scenario.rules.hooks.has_loops
+    }
+
+    /// Starts a reset or a step. A CUDA graph can capture this, unless it waits.
     ///
     /// # Safety
     /// As for [`LentKernel::launch`], but the addresses are in the order of [`Self::words`].

@@ -5,9 +5,9 @@
 use std::io::BufRead;
 use std::process::{Command, Stdio};
 
-use netsiege::binding::CudaMemory;
+use netsiege::binding::{CudaMemory, PureGame};
 use netsiege::ndarray::Array2;
-use netsiege::{Agent, Api, Batch, Client, Device, GameSpec, NeuralPolicy, Observation};
+use netsiege::{Agent, Api, Batch, Client, Device, GameSpec, NeuralPolicy, Observation, OwnRules};
 
 use crate::common::{Ran, Scratch, VARIANTS, command, fixture, on_cpu};
 
@@ -190,6 +190,39 @@ fn a_learner_steps_and_rolls_out_in_place_over_several_segments() {
     let last = read(&memory, "observations");
     drop(batch);
     assert_eq!(read(&memory, "observations"), last);
+}
+
+#[test]
+fn a_hook_that_runs_away_is_named_on_a_learners_stream() {
+    if !has_the_stand_in("a_hook_that_runs_away_is_named_on_a_learners_stream") {
+        return;
+    }
+    let text = "override at: u32 = 40;
+        fn loses(n: u32, me: Node) -> bool { while steps_played() == at {} return false; }";
+    let rules = OwnRules::from_text("mine.wgsl", text).unwrap();
+    let game = |at| {
+        let changes = format!("grace_period_length=999 own.at={at}");
+        on_cpu("default", &changes).device(Device::Gpu).own_rules(rules.clone())
+    };
+    let is_named = |error: netsiege::Error| error.to_string().starts_with("mine.wgsl: `loses` ran");
+    // The kernel's trial meets this one.
+    assert!(game(3).build().is_err_and(is_named));
+
+    let mut batch = game(40).build().unwrap();
+    batch.prepare_step().unwrap();
+    // SAFETY: the stand-in takes any stream.
+    let failing = (0..130).filter(|_| unsafe { batch.step_on(0) }.is_err_and(is_named));
+    assert_eq!(Vec::from_iter(failing), [64]);
+
+    let pure = PureGame::new(game(40)).unwrap();
+    let mut rows = pure.words().map(|words| vec![0u128; words / 4 + 1]);
+    let rows = rows.each_mut().map(|row| row.as_mut_ptr() as u64);
+    let failing = (0..50).filter(|&call| {
+        pure.prepare_on_cuda(call == 0, 1).unwrap();
+        // SAFETY: the stand-in's memory is the host's, and each row is aligned and long enough.
+        unsafe { pure.play_on_cuda(call == 0, 1, 0, rows) }.is_err_and(is_named)
+    });
+    assert_eq!(Vec::from_iter(failing), [41]);
 }
 
 /// It stops the server even if the test fails.

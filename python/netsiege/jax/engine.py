@@ -36,9 +36,9 @@ class Engine:
         @jax.custom_batching.custom_vmap
         def play(seats: jax.Array, record: jax.Array) -> list[jax.Array]:
             games = record.shape[:-1]
-            _core.prepare_pure(self.digest, job == "reset", math.prod(games))
+            target = _core.prepare_pure(self.digest, job == "reset", math.prod(games))
             rows = [jax.ShapeDtypeStruct((*games, words), jnp.uint32) for words in self._words]
-            call = jax.ffi.ffi_call("netsiege_play", rows, input_output_aliases={1: 0})
+            call = jax.ffi.ffi_call(target, rows, input_output_aliases={1: 0})
             return list(call(seats, record, game=self.digest, job=job)[:4])
 
         @play.def_vmap

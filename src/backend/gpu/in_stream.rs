@@ -1,5 +1,5 @@
 //! Steps and rollouts on a learner's own CUDA stream. The learner views the batch's buffers in place,
-//! and nobody waits.
+//! and nobody waits, unless a user's hook has loops that could run away.
 #![allow(unsafe_code)]
 
 use std::any::Any;
@@ -16,9 +16,23 @@ use crate::backend::{Column, Rows};
 use crate::kernel::Variant;
 use crate::neural::NeuralPolicy;
 use crate::neural::design::Design;
-use crate::scenario::launch::Launch;
+use crate::scenario::Scenario;
+use crate::scenario::launch::{Launch, Status};
 use crate::scenario::layout::Layout;
 use crate::{Error, Result};
+
+/// A learner's steps are checked for runaways once in so many, so that it seldom waits.
+const STEPS_A_CHECK: usize = 64;
+
+/// Where a user's hooks have loops, it waits for the stream, and names a hook that has run away.
+fn check_for_runaways(context: &Cuda, scenario: &Scenario, status: &Buffer<Cuda>) -> Result<()> {
+    if !scenario.rules.hooks.has_loops {
+        return Ok(());
+    }
+    let faults = status.after(std::mem::offset_of!(Status, faults) as u64);
+    let checked = scenario.rules.own.check_faults(context.read_word(&faults)?);
+    checked.or_else(|error| context.write(&faults, &[0; 4]).and(Err(error)))
+}
 
 /// What a batch keeps for a learner.
 #[derive(Default)]
@@ -27,6 +41,8 @@ pub(super) struct Learner {
     /// launch is written there.
     launches: Vec<Buffer<Cuda>>,
     step: Option<Step>,
+    /// Those that it has launched outside a CUDA graph.
+    steps_launched: usize,
     /// The steps that CUDA graphs have captured. Those hold only addresses, so these keep the memory.
     captured: Vec<Arc<[Command<Cuda>]>>,
     rollout: Option<Steps<Cuda>>,
@@ -115,20 +131,27 @@ impl InStream<'_> {
         Ok(())
     }
 
-    /// Launches the prepared step, and does nothing else, so that a graph can capture it.
+    /// Launches the prepared step, in a way that a graph can capture.
     ///
     /// # Safety
     /// The stream is one of this card's.
     pub unsafe fn step(self, stream: usize) -> Result<()> {
-        let Learner { step, captured, .. } = self.learner;
+        let Learner { step, captured, steps_launched, .. } = self.learner;
         let step = step.as_mut().ok_or_else(|| Error::input("the step", "it was not prepared"))?;
+        let Store { context, scenario, status, .. } = &self.stepper.store;
         // SAFETY: as the caller promises.
-        let context = unsafe { self.stepper.store.context.on_stream(stream) };
-        if context.is_capturing()? && !captured.iter().any(|one| Arc::ptr_eq(one, &step.commands)) {
+        let context = unsafe { context.on_stream(stream) };
+        let is_capturing = context.is_capturing()?;
+        if is_capturing && !captured.iter().any(|one| Arc::ptr_eq(one, &step.commands)) {
             step.is_captured = true;
             captured.push(step.commands.clone());
         }
-        context.run(&step.commands, false)
+        context.run(&step.commands, false)?;
+        *steps_launched += usize::from(!is_capturing);
+        if !is_capturing && *steps_launched % STEPS_A_CHECK == 1 {
+            check_for_runaways(&context, scenario, status)?;
+        }
+        Ok(())
     }
 
     /// Allocates a rollout of `count` steps and room for the policy's weights, in place of any before.
@@ -184,7 +207,9 @@ impl InStream<'_> {
             } else {
                 player.load(context, policy)?;
             }
-            steps.play(stepper, &prepared, (player, policy))
+            steps.play(stepper, &prepared, (player, policy))?;
+            let Store { context, scenario, status, .. } = &stepper.store;
+            check_for_runaways(context, scenario, status)
         });
         stepper.store.context = own;
         played
@@ -201,7 +226,8 @@ impl InStream<'_> {
         let uniform = context.uniform(size_of::<Launch>() as u64)?;
         self.stepper.write_launch(&uniform, launch, 0..envs)?;
         let own = [&uniform, graphs, tables, status].map(Buffer::clone);
-        let lent = LentKernel { kernel, own, variant: *variant, envs, context: context.clone() };
+        let (variant, scenario) = (*variant, scenario.clone());
+        let lent = LentKernel { kernel, own, variant, envs, scenario, context: context.clone() };
         context.run(&[lent.command([&uniform; 6])?], true)?;
         context.wait().map(|()| lent)
     }
@@ -214,6 +240,7 @@ pub struct LentKernel {
     own: [Buffer<Cuda>; 4],
     variant: Variant,
     envs: usize,
+    scenario: Arc<Scenario>,
     context: Cuda,
 }
 
@@ -223,7 +250,7 @@ impl LentKernel {
         Ok(dispatch(&self.kernel, self.variant, bindings, self.envs))
     }
 
-    /// Launches the kernel, and does nothing else, so that a graph can capture it.
+    /// Launches the kernel. A graph can capture this, unless a user's hooks have loops: it then waits.
     ///
     /// # Safety
     /// The stream is one of this card's. `rows` are the addresses of every environment's records,
@@ -233,6 +260,8 @@ impl LentKernel {
         // SAFETY: as the caller promises. A dispatch uses no buffer's length.
         let (context, rows) =
             unsafe { (self.context.on_stream(stream), rows.map(|start| Buffer::lent(start, 0))) };
-        context.run(&[self.command(rows.each_ref())?], false)
+        context.run(&[self.command(rows.each_ref())?], false)?;
+        let [.., status] = &self.own;
+        check_for_runaways(&context, &self.scenario, status)
     }
 }

@@ -1,6 +1,8 @@
 //! Interprets a hook's program for many nodes at once. Each operation is a loop over the nodes, which
 //! the compiler vectorises, so choosing the operation costs little for each.
 
+use std::cell::Cell;
+
 use multiversion::multiversion;
 
 use super::questions::roll;
@@ -13,6 +15,8 @@ pub struct World<'a> {
     /// The episode and the step, and the key of the actor's draws.
     pub moment: [u32; 2],
     pub key: [u32; 2],
+    /// The turns that the step has left. Once it is negative, no loop goes on.
+    pub turns_left: Cell<i64>,
 }
 
 /// `values` has a word for each node. Those that are not `live` are asked nothing, and enter no loop.
@@ -30,9 +34,12 @@ pub fn run<const NODES: usize>(
                 carried.iter().for_each(|one| values[one.value] = values[one.first]);
                 let going = carried[0].value;
                 values[going].iter_mut().zip(live).for_each(|(going, live)| *going &= live);
-                while values[going].iter().fold(0, |any, going| any | going) != 0 {
+                let mut count: u32 = values[going].iter().sum();
+                while count != 0 && world.turns_left.get() >= 0 {
                     run(body, values, live, world);
                     carried.iter().for_each(|one| values[one.value] = values[one.next]);
+                    count = values[going].iter().sum();
+                    world.turns_left.update(|left| left - i64::from(count));
                 }
                 continue;
             }

@@ -53,6 +53,7 @@ impl Game<'_> {
             answer: &|question, node, other| self.answer(hook.role, question, node, other),
             moment: [self.env.episode, self.env.t],
             key: [self.env.key[0], self.env.key[1].wrapping_add(self.actor)],
+            turns_left: self.turns_left().into(),
         };
         run(&hook.program.steps, values, live, &world);
         if let Some(turns) = hook.program.turns {
@@ -63,13 +64,15 @@ impl Game<'_> {
         }
     }
 
+    fn turns_left(&self) -> i64 {
+        let size = (self.graph.nodes + self.graph.edges).min(1 << 25);
+        i64::from(TURNS_A_STEP + TURNS_A_NODE * size) - self.turns_taken.get().cast_signed()
+    }
+
     /// The twin of `shaders/hooks/turns.wgsl`, for some calls at once.
     fn count_turns(&self, turns: &[u32], fault: u32) {
-        let size = (self.graph.nodes + self.graph.edges).min(1 << 25);
-        let sum = self.turns_taken.get() + turns.iter().copied().map(u64::from).sum::<u64>();
-        let is_over = turns.iter().any(|&turns| turns > MOST_TURNS)
-            || sum > (TURNS_A_STEP + TURNS_A_NODE * size).into();
-        self.turns_taken.set(sum);
+        self.turns_taken.update(|taken| taken + turns.iter().copied().map(u64::from).sum::<u64>());
+        let is_over = turns.iter().any(|&turns| turns > MOST_TURNS) || self.turns_left() < 0;
         if is_over && self.faults.get() == 0 {
             self.faults.set(fault);
         }

@@ -90,6 +90,18 @@ impl Cuda {
         self.call(|| commands.iter().try_for_each(|command| self.start(command, is_dry)))
     }
 
+    /// Waits for the stream, and reads a buffer's first word. It does not sleep as `fetch` does, so it
+    /// can follow every step.
+    pub fn read_word(&self, buffer: &Buffer<Self>) -> Result<u32> {
+        let (mut word, from, stream) = (0u32, buffer.part(0, 4).address(), self.stream as _);
+        // SAFETY: both ends have four bytes, and the copy has ended when the wait returns.
+        self.call(|| unsafe {
+            check(sys::cuMemcpyDtoHAsync_v2((&raw mut word).cast(), from, 4, stream))?;
+            check(sys::cuStreamSynchronize(stream))
+        })?;
+        Ok(word)
+    }
+
     fn primary(&self) -> Primary {
         self.shared.owned.primary
     }
