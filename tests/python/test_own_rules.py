@@ -264,6 +264,8 @@ def test_set_state_takes_what_state_gives():
     for wrong, cause in [({"encrypted": 256}, "0 to 255"), ({"fuze": 1}, "the nearest is fuse")]:
         with pytest.raises(ValueError, match=cause):
             env.set_state(own=wrong)
+    with pytest.raises(ValueError, match="a mask must be boolean"):
+        env.set_state(compromised=state["compromised"][3].astype(int))
 
 
 def test_a_trained_policy_and_its_dataset_play_without_the_file(tmp_path, monkeypatch):

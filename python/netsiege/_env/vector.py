@@ -409,7 +409,9 @@ class VectorEnv(Stepping):
         given = on_host(nodes)
         if given.dtype == bool:
             return np.atleast_2d(given)
-        if given.ndim > 1:
+        # As a list of nodes, a mask of zeros and ones would silently name the first two.
+        is_binary = given.dtype.kind in "iuf" and np.isin(given, (0, 1)).all()
+        if given.ndim > 1 or (is_binary and given.size >= max(self.num_nodes, 3)):
             raise ValueError(f"a mask must be boolean, not {given.dtype}")
         networks, mask = self._networks(), np.zeros((1, self.num_nodes), bool)
         for node in np.atleast_1d(given).tolist():
