@@ -10,6 +10,8 @@ from pathlib import Path
 from bench import Bench, Cases, Figures, json_lines
 from race import batch_sizes, best_batch
 
+TWO_CORES = "taskset", "-c", "0,1"
+
 ACTIONS = """
 struct Own { wait: u32 }
 override patch_steps: u32 = 3;
@@ -35,6 +37,12 @@ fn term_patching(n: u32, me: Node) -> i32 { return i32(me.own.wait > 0); }
 """
 
 
+#: Every node ages in every step, so the engine can pass none by.
+NO_REST = ACTIONS.replace("wait: u32", "wait: u32, age: u32").replace(
+    "Own(patch_steps)", "Own(patch_steps, 0)"
+) + EACH_STEP.replace("Own(0)", "Own(0, 0)").replace("- 1)", "- 1, (me.own.age + 1) % 256)")
+
+
 def game(bench: Bench, nodes: int, text: str) -> list[str]:
     options = [f"--network={bench.small_world(nodes)}", "--game-mode=yt-default"]
     file = bench.folder() / "rules.wgsl"
@@ -43,21 +51,27 @@ def game(bench: Bench, nodes: int, text: str) -> list[str]:
     return options + ["--reward=mode=1,patching=-0.5"] * ("term_" in text)
 
 
-def speed(bench: Bench, text: str) -> Figures:
-    length = "--envs", bench.size(32768), "--steps", bench.size(1024, 32)
+def speed(bench: Bench, text: str, envs: int = 32768) -> Figures:
+    length = "--envs", bench.size(envs), "--steps", bench.size(1024, 32)
     run = bench.median_run(*game(bench, 9000, text), *length)
     return {"envs": run["envs"], "steps_per_second": run["steps_per_second"]}
 
 
-def on_two_cores(bench: Bench) -> Figures:
+def on_two_cores(bench: Bench, text: str) -> Figures:
     """The twin is given its actions, as in `race.on_the_cpu`."""
-    cores, nodes = ["taskset", "-c", "0,1"], bench.size(1000, 100)
-    twin = dataclasses.replace(bench, command=" ".join([*cores, bench.command]), device="cpu")
+    twin = dataclasses.replace(bench, command=" ".join([*TWO_CORES, bench.command]), device="cpu")
+    nodes = bench.size(1000, 100)
     sizes = batch_sizes(bench, nodes, [16, 18, 20])
-    ours = best_batch(twin, sizes, *game(bench, nodes, ACTIONS + EACH_STEP), "--output=host")
-    baseline = [*cores, sys.executable, Path(__file__).with_name("jax_default_game.py")]
-    runs = json_lines([*baseline, *(f"{nodes}:{envs}" for envs in sizes[:2])], JAX_PLATFORMS="cpu")
-    return ours | {"jax": max(runs, key=lambda run: run["steps_per_second"])}
+    return best_batch(twin, sizes, *game(bench, nodes, text), "--output=host") | {"api": None}
+
+
+def against_jax(bench: Bench) -> Figures:
+    nodes = bench.size(1000, 100)
+    baseline = [*TWO_CORES, sys.executable, Path(__file__).with_name("jax_default_game.py")]
+    sizes = (f"{nodes}:{envs}" for envs in batch_sizes(bench, nodes, [14, 16, 18]))
+    runs = json_lines([*baseline, *sizes], JAX_PLATFORMS="cpu")
+    best = max(runs, key=lambda run: run["steps_per_second"])
+    return on_two_cores(bench, ACTIONS + EACH_STEP) | {"jax": best}
 
 
 def first_step(bench: Bench, device: str) -> Figures:
@@ -66,7 +80,7 @@ def first_step(bench: Bench, device: str) -> Figures:
     options, caches = game(bench, 9000, text), bench.empty_caches()
     start = time.perf_counter()
     bench.netsiege("run", *options, "--envs=64", "--steps=1", "--device", device, **caches)
-    return {"seconds": time.perf_counter() - start}
+    return {"seconds": time.perf_counter() - start} | ({"api": None} if device == "cpu" else {})
 
 
 def costs(bench: Bench) -> Cases:
@@ -74,7 +88,9 @@ def costs(bench: Bench) -> Cases:
         "none": partial(speed, bench, ""),
         "actions": partial(speed, bench, ACTIONS),
         "each-step": partial(speed, bench, ACTIONS + EACH_STEP),
-        "two-cores": partial(on_two_cores, bench),
+        "no-rest": partial(speed, bench, NO_REST, 8192),
+        "two-cores": partial(against_jax, bench),
+        "two-cores-no-rest": partial(on_two_cores, bench, NO_REST),
         "first-step": partial(first_step, bench, bench.device),
         "first-step-cpu": partial(first_step, bench, "cpu"),
     }

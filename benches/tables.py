@@ -17,7 +17,7 @@ TASKS = ROOT / "src/batch/spec/tasks"
 PUBLISHED = TASKS / "published.json"
 PAGES = [
     ROOT / f"docs/{name}.md"
-    for name in ("performance", "performance-training", "own-model", "tasks")
+    for name in ("performance", "performance-training", "own-model", "own-rules", "tasks")
 ]
 MARKED = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
@@ -51,6 +51,16 @@ SIZES = {
     "fused": "18 nodes, with 32 steps fused into one dispatch by `--rollout 32`",
     "pool": "a pool of 1,000 graphs of 1,000 nodes",
     "large": "100,000 nodes",
+}
+OWN_RULES = {
+    "none": "no file of rules",
+    "actions": "two new actions, a mask and `attack_chance`",
+    "each-step": "the same, with a timer in `each_step` and a term of the reward",
+    "no-rest": "the same, but `each_step` also ages every node, so that none is at rest",
+    "two-cores": "`each-step` at 1,000 nodes on two CPU cores",
+    "two-cores-no-rest": "`no-rest` in the same way",
+    "first-step": "from saving the file of `each-step` to the end of its first step, on the GPU",
+    "first-step-cpu": "the same on the CPU",
 }
 LEARNERS = {
     "torch": "PyTorch, with `copy=False`",
@@ -236,6 +246,20 @@ def models(cases: Cases) -> Rows:
 POLICIES = {"small": "18 nodes, `focus:8`", "large": "9,000 nodes, `focus:16`"}
 
 
+def own_rules(cases: Cases) -> Rows:
+    yield ["Case", "What is measured", "Figure", "Beside"]
+    plain, on_cpu = cases.get("own/none"), cases.get("own/two-cores")
+    for name, meaning, each in measured(cases, "own", OWN_RULES):
+        if "seconds" in each:
+            yield [f"`{name}`", meaning, f"{rounded(each['seconds'])} s", ""]
+        elif name.startswith("two-cores") and on_cpu:
+            beside = f"{rounded(ratio(each, on_cpu['jax']))} times the JAX baseline on those cores"
+            yield [f"`{name}`", meaning, f"{speed(each)} steps/s", beside]
+        elif plain:
+            beside = "" if each is plain else f"{ratio(each, plain):.0%} of `none`"
+            yield [f"`{name}`", meaning, f"{speed(each)} steps/s", beside]
+
+
 TABLES = {
     each.__name__: each
     for each in (race, tasks, twin, recording, start, training, models, scores, soundness)
@@ -245,6 +269,7 @@ TABLES = {
     "sizes": on_both_apis("games", "Network", SIZES),
     "loops": speeds("loops", "Loop", LOOPS),
     "learners": speeds("learners", "Path", LEARNERS),
+    "own_rules": own_rules,
     "jax_training": jax_training,
     "policies": speeds("policies", "Game", POLICIES),
 }

@@ -44,16 +44,37 @@ fn update_node_for_red(node: u32, before: Node, after: Node) {
     }
 }
 
-// What a hook says of some nodes of a word: those for which it is not 0, and its sum over them.
+// The nodes of a word, but for most of those that are at rest, for which a hook need not run.
+fn awake(role: u32, index: u32, w: u32) -> u32 {
+    let parts = wakers_of(role, index);
+    if parts == NONE {
+        return NONE;
+    }
+    let flags = select(vec3u(), flag_words(role, w), (vec3u(parts) & vec3u(1u, 2u, 4u)) != vec3u());
+    var nodes = flags.x | flags.y | flags.z;
+    for (var own_field = 0u; own_field < OWN_FIELDS; own_field++) {
+        if is_among(parts, 4u + own_field) {
+            for (var at = 0u; at < 8u; at++) {
+                nodes |= select(0u, 15u << (4u * at), field_word(0u, own_field, 8u * w + at) != 0u);
+            }
+        }
+    }
+    return nodes;
+}
+
+// What a hook says of the present nodes of a word: those for which it is not 0, and its sum over them.
 struct Answers {
     nodes: u32,
     sum: vec2u,
 }
 
-fn answers_in(role: u32, index: u32, w: u32, nodes: u32) -> Answers {
+fn answers_in(role: u32, index: u32, w: u32) -> Answers {
+    let nodes = present(w) & awake(role, index, w);
     let flags = flag_words(role, w);
     var answers = Answers();
-    for (var group = 8u * w; group < 8u * w + 8u; group++) {
+    for (var rest = nodes; rest != 0u; ) {
+        let group = lowest(w, rest) / 4u;
+        rest &= ~(15u * bit(4u * group));
         let words = fields_of_group(0u, group);
         for (var at = 0u; at < 4u; at++) {
             let node = 4u * group + at;
@@ -69,7 +90,7 @@ fn answers_in(role: u32, index: u32, w: u32, nodes: u32) -> Answers {
 fn any_node_loses() -> bool {
     var found = NONE;
     for (var w = start_pass(); w < WORDS; w = next_word(w)) {
-        found = select(found, w, answers_in(ROLE_LOSES, 0u, w, present(w)).nodes != 0u);
+        found = select(found, w, answers_in(ROLE_LOSES, 0u, w).nodes != 0u);
     }
     return lowest_of_pass(found) != NONE;
 }
@@ -78,7 +99,7 @@ fn any_node_loses() -> bool {
 fn own_term(index: u32) -> vec2u {
     var sum = vec2u();
     for (var w = start_pass(); w < WORDS; w = next_word(w)) {
-        sum = add(sum, answers_in(ROLE_TERM, index, w, present(w)).sum);
+        sum = add(sum, answers_in(ROLE_TERM, index, w).sum);
     }
     sum = amount_of_pass(sum);
     let is_negative = bitcast<i32>(sum.y) < 0;
@@ -90,7 +111,7 @@ fn own_term(index: u32) -> vec2u {
 fn find_attention() {
     if has_hook(ROLE_NEEDS_ATTENTION) && FOCUS > 0u {
         for (var w = start_pass(); w < WORDS; w = next_word(w)) {
-            put_scratch(ATTENTION, w, answers_in(ROLE_NEEDS_ATTENTION, 0u, w, present(w)).nodes);
+            put_scratch(ATTENTION, w, answers_in(ROLE_NEEDS_ATTENTION, 0u, w).nodes);
         }
         end_pass();
     }

@@ -3,3 +3,8 @@
 fn run_hook(role: u32, index: u32, arguments: vec4u, me: Facts) -> Facts {
     return me;
 }
+
+// The parts of a node, a bit each, without which that hook does nothing. NONE if it may do something anyway.
+fn wakers_of(role: u32, index: u32) -> u32 {
+    return NONE;
+}

@@ -19,7 +19,7 @@ fn swept(role: u32, w: u32) -> u32 {
 
 // Returns the nodes of the word that the second pass has work on.
 fn note_changes(role: u32, w: u32) -> u32 {
-    let nodes = swept(role, w);
+    let nodes = swept(role, w) & awake(role, 0u, w);
     let flags = flag_words(role, w);
     var flips = vec4u();
     var changed = 0u;

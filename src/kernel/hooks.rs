@@ -4,6 +4,7 @@ use crate::scenario::Scenario;
 use crate::scenario::constants::Wgsl;
 use crate::scenario::hooks::program::{Input, Op, Question, Step, Work};
 use crate::scenario::hooks::{Hook, Role};
+use crate::scenario::rules::NONE;
 
 /// Where each part of a node lies in `Facts`.
 fn part(index: usize) -> String {
@@ -101,17 +102,22 @@ fn function(scenario: &Scenario, Hook { role, fault, program, .. }: &Hook) -> St
     text + "return after;\n}\n"
 }
 
+/// The lines of a function that return the value of whichever hook its `role` and `index` name.
+fn choices(hooks: &[Hook], value: impl Fn(&Hook) -> String) -> String {
+    let choice = |hook: &Hook| {
+        let (role, index) = (hook.role.literal(), hook.index);
+        format!("if role == {role} && index == {index}u {{ return {}; }}\n", value(hook))
+    };
+    hooks.iter().map(choice).collect()
+}
+
 pub(super) fn write(scenario: &Scenario) -> String {
     let hooks = scenario.rules.own.hooks();
-    let choice = |Hook { role, index, fault, .. }: &Hook| {
-        let role = role.literal();
-        format!(
-            "if role == {role} && index == {index}u {{ return hook_{fault}(arguments, me); }}\n"
-        )
-    };
     format!(
-        "{}fn run_hook(role: u32, index: u32, arguments: vec4u, me: Facts) -> Facts {{\n{}return me;\n}}\n",
+        "{}fn run_hook(role: u32, index: u32, arguments: vec4u, me: Facts) -> Facts {{\n{}return me;\n}}\n\
+         fn wakers_of(role: u32, index: u32) -> u32 {{\n{}return NONE;\n}}\n",
         hooks.iter().map(|hook| function(scenario, hook)).collect::<String>(),
-        hooks.iter().map(choice).collect::<String>()
+        choices(hooks, |hook| format!("hook_{}(arguments, me)", hook.fault)),
+        choices(hooks, |hook| hook.wakers.unwrap_or(NONE).literal()),
     )
 }

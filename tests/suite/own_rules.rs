@@ -43,7 +43,30 @@ fn a_mistake_is_told_with_its_line_and_column() {
             "3:1",
             "`may_fix`",
         ),
-        (loses("  return me.seem;"), "2:13", "seem"),
+        ("\nfn reward_up(n: u32, me: Node) -> i32 { return 1; }".into(), "2:1", "is `term_up`"),
+        (
+            "\nfn attack_odds(a: u32, b: u32, c: u32) -> u32 { return c; }".into(),
+            "2:1",
+            "`attack_chance`",
+        ),
+        (
+            loses("  return me.seem;"),
+            "2:13",
+            "`seem`; `Node` has compromised, seen, isolated, vuln",
+        ),
+        (loses("  return me.own.a > 0;"), "2:13", "only if the file has a `struct Own`"),
+        (loses("  return first_neighbor(n) > 0;"), "2:10", "the nearest is `first_neighbour`"),
+        (loses("  return chance(0.5);"), "2:17", "a chance is in millionths"),
+        (loses("  var i = 0; return i < n;"), "2:21", "`var i = 0u`"),
+        (loses("  return\u{a0}true;"), "2:9", "not ASCII"),
+        (
+            loses(
+                "for (var i = 0u; i < 2; i++) { switch i { default: { _ = n; }\ncase 1: { if me > 0 { break; } } } }\nreturn me == me;",
+            ),
+            "3:11",
+            "not structs",
+        ),
+        ("\noverride rate: f32 = 0.5;".into(), "2:1", "no floats"),
         (loses("  return f32(n) > 0.5;"), "2:", "no floats"),
         (loses("  return vec2u(n).x > 1;"), "2:", "no vectors"),
         (loses("  workgroupBarrier(); return true;"), "2:3", "can't use this"),
@@ -304,6 +327,7 @@ fn what_cannot_work_is_refused_by_name() {
     assert!(refusal(with_bits).contains("no room for `feature_wait` of mine.wgsl"));
     assert!(refusal(on_a_ring("own.step=1", PATCH)).contains("the nearest is own.steps"));
     assert!(refusal(on_cpu("default", "own.step=1")).contains("own_rules declares those"));
+    assert!(PATCH.parse::<OwnRules>().unwrap_err().to_string().contains(r#"{"text": "#));
     let saved = on_a_ring("", PATCH).build().unwrap().snapshot(&[0]).unwrap();
     let restore =
         |changes, text: &str| on_a_ring(changes, text).build().unwrap().restore(&saved, &[0]);
@@ -311,9 +335,12 @@ fn what_cannot_work_is_refused_by_name() {
     assert!(restore("own.steps=4", PATCH).unwrap_err().to_string().contains("own.steps differs"));
     let other = PATCH.replace("17", "18");
     assert!(restore("", &other).unwrap_err().to_string().contains("own_rules differs"));
-    let unplayed =
-        on_a_ring("", "fn red_dig(n: u32, me: Node) -> Node { return me; }").plan().unwrap();
-    assert!(unplayed.warnings.iter().any(|warning| warning.contains("`red_dig` never runs")));
+    let unplayed = "fn red_dig(n: u32, me: Node) -> Node { return me; } fn tick(me: Node) {}
+        fn needs_attention(n: u32, me: Node) -> bool { return true; }";
+    let warnings = on_a_ring("", unplayed).plan().unwrap().warnings.concat();
+    for name in ["red_dig", "tick", "needs_attention"] {
+        assert!(warnings.contains(&format!("`{name}` never runs")), "{warnings}");
+    }
 }
 
 #[test]

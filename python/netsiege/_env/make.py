@@ -127,7 +127,8 @@ def make_vec(
         rules: `"yt2"` or `"yt1"` for that version of YAWNING-TITAN, or `"corrected"` for rules in
             which every setting does what its name says. By default they are the game mode's own.
         own_rules: The path of a WGSL file of your own rules, which can add state, actions, chances,
-            losses, terms and features. Its settings are `own.NAME` among the `overrides`.
+            losses, terms and features. Its settings are `own.NAME` among the `overrides`. In
+            place of a path, `{"text": ...}` gives the rules themselves.
         overrides: Settings of the game mode to change, such as `{"game_rules.max_steps": 100}`.
             A number may also be a range such as `"0.2..0.9"`, which is drawn at each reset, or a
             list, an array or a tensor with a value for each environment.

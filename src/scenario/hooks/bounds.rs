@@ -14,7 +14,7 @@ const MOST_COPIED: u64 = 1 << 22;
 
 /// A name, a number or one other character, and the byte that it starts at.
 #[derive(Clone, Copy)]
-pub(super) struct Token<'a>(pub &'a str, usize);
+pub(super) struct Token<'a>(pub &'a str, pub usize);
 
 impl Token<'_> {
     pub fn fault(self, cause: String) -> Fault {

@@ -186,6 +186,10 @@ impl OwnRules {
         if rules.hooks.has(Role::Loses) {
             warnings.retain(|warning| !warning.ends_with(crate::game::NO_LOSS));
         }
+        for name in &self.compiled.uncalled {
+            let cause = "it is no hook, and nothing calls it";
+            warnings.push(format!("{}: `{name}` never runs, since {cause}", self.label()));
+        }
         for Hook { name, subject, role, index, .. } in self.hooks() {
             let cause = match role {
                 Role::Red if !is_agent => "red is no agent, such as valid".to_owned(),
@@ -197,6 +201,9 @@ impl OwnRules {
                 }
                 Role::Term if !rules.weights.own_reward => {
                     format!("the game has no reward of your own, such as mode=1,{subject}=-1")
+                }
+                Role::NeedsAttention if outputs.observation.places().is_none() => {
+                    "blue has no list of nodes, as under focus:K or ranked:K".to_owned()
                 }
                 _ => continue,
             };

@@ -7,6 +7,7 @@ mod arithmetic;
 mod bounds;
 pub(crate) mod layout;
 mod lower;
+mod messages;
 mod names;
 pub(crate) mod program;
 mod subset;
@@ -74,6 +75,12 @@ impl Role {
         self.is_a_sweep() || matches!(self, Self::Blue | Self::Red)
     }
 
+    /// Whether its hooks can run for every node.
+    pub fn visits_nodes(self) -> bool {
+        self.is_a_sweep()
+            || matches!(self, Self::Loses | Self::Term | Self::Feature | Self::NeedsAttention)
+    }
+
     /// Whether its hook changes many nodes at once.
     pub fn is_a_sweep(self) -> bool {
         matches!(self, Self::AtReset | Self::WhenTaken | Self::EachStep)
@@ -91,6 +98,9 @@ pub(crate) struct Hook {
     /// Its bit among a launch's faults.
     pub fault: u32,
     pub program: Program,
+    /// Some parts of a node, a bit each. A node in which all of them are 0 is *at rest*: the hook would
+    /// give it back as it was, or give 0 or false, so it need not run. `None` if no node is known to be.
+    pub wakers: Option<u32>,
 }
 
 #[derive(Debug, Default)]
@@ -99,6 +109,8 @@ struct Compiled {
     fields: Vec<String>,
     settings: Vec<(String, u32)>,
     hooks: Vec<Hook>,
+    /// The functions that are no hooks, and that nothing calls.
+    uncalled: Vec<String>,
 }
 
 /// A file of a user's own rules, which has been checked. `docs/own-rules.md` says what it may hold.
@@ -214,6 +226,10 @@ impl std::str::FromStr for OwnRules {
 
     /// Loads the file at a path.
     fn from_str(path: &str) -> Result<Self> {
+        if path.contains("fn ") && path.contains('{') && !Path::new(path).exists() {
+            let cause = r#"this is no path; to give the rules themselves, write {"text": ...}"#;
+            return Err(Error::input("own_rules", cause));
+        }
         Self::load(path)
     }
 }
@@ -226,7 +242,9 @@ fn compile(text: &str) -> Result<Compiled, Fault> {
     let lowered = |(names::Found { function, role, subject, index }, bit): (_, u32)| {
         let name = module.functions[function].name.clone().unwrap_or_default();
         let program = lower::hook(&module, &info, function, role)?;
-        Ok(Hook { name, subject: str::to_owned(subject), role, index, fault: 1 << bit, program })
+        let wakers = lower::wakers(&module, &info, function, role, &program);
+        let subject = str::to_owned(subject);
+        Ok(Hook { name, subject, role, index, fault: 1 << bit, program, wakers })
     };
     let hooks = names::hooks(&module)?.into_iter().zip(1..).map(lowered);
     Ok(Compiled {
@@ -234,6 +252,7 @@ fn compile(text: &str) -> Result<Compiled, Fault> {
         fields,
         settings,
         hooks: hooks.collect::<Result<_, _>>()?,
+        uncalled: names::uncalled(&module),
     })
 }
 
@@ -251,4 +270,33 @@ fn explain(label: &str, text: &str, fault: &Fault) -> Error {
     let marks = " ".repeat(column - hidden) + &"^".repeat(marks);
     let cause = format!("{}\n{line:5} | {code}\n      | {marks}", fault.1);
     Error::input(format!("{label}:{line}:{}", column + 1), cause)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::OwnRules;
+
+    #[test]
+    fn only_nodes_that_a_hook_would_leave_alone_are_at_rest() {
+        let [compromised, first, second] = [1, 1 << 4, 1 << 5];
+        for (body, wakers) in [
+            ("", Some(0)),
+            ("after.own.a = max(me.own.a, 1) - 1;", Some(first)),
+            ("if me.own.b > 0 && chance(5) { after = Node(); }", Some(second)),
+            ("after.own.a = 0; after.own.b *= degree(n);", Some(first | second)),
+            ("if me.compromised { after.own.a++; }", Some(compromised)),
+            ("if me.compromised && me.own.a == 1 { after.seen = true; }", Some(first)),
+            ("if me.own.a > 0 { while n > after.own.b { after.own.b++; } }", Some(first)),
+            ("after.own.a--;", None),
+            ("if chance(5) { after.isolated = true; }", None),
+            ("after.own.a = node(n + 1).own.a;", None),
+            ("while n == 3 {}", None),
+        ] {
+            let text = format!(
+                "struct Own {{ a: u32, b: u32 }}
+                fn each_step(n: u32, me: Node) -> Node {{ var after = me; {body} return after; }}"
+            );
+            assert_eq!(OwnRules::from_text("", &text).unwrap().hooks()[0].wakers, wakers, "{body}");
+        }
+    }
 }

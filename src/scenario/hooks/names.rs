@@ -84,23 +84,41 @@ fn calls(block: &Block, callee: Handle<Function>) -> bool {
     })
 }
 
-/// A function that nothing calls is a misspelt hook if it has a hook's arguments, or nearly its name.
-fn misspelling(module: &Module, handle: Handle<Function>) -> Option<String> {
-    let name = name_of(&module.functions[handle]);
-    let subject = name.split_once('_').map_or(name, |(_, subject)| subject);
-    let prefixed = PREFIXES.map(|(prefix, _)| format!("{prefix}{subject}"));
-    let head = name.split('_').next().unwrap_or_default();
+fn is_called(module: &Module, handle: Handle<Function>) -> bool {
+    module.functions.iter().any(|(_, caller)| calls(&caller.body, handle))
+}
+
+fn fits(role: Role, types: &str) -> bool {
+    let [_, arguments, result] = signature_of(role);
+    types == format!("{arguments} -> {result}")
+}
+
+/// The hook that a function is most like, and whether it was surely meant to be one: if it has a hook's
+/// arguments, or nearly its name. Of two that are about as like it, that with its signature wins.
+fn nearest_hook(module: &Module, function: &Function) -> (String, bool) {
+    let (name, types) = (name_of(function), signature(module, function));
+    let (head, subject) = name.split_once('_').unwrap_or((name, name));
     let likeness = |a: &str, b: &str| strsim::normalized_damerau_levenshtein(&plain(a), &plain(b));
-    let whole = nearest(name, WHOLE_NAMES.map(|(whole, _)| whole));
-    let prefix = nearest(head, PREFIXES.map(|(prefix, _)| prefix));
-    let (of_whole, of_prefix) = (likeness(name, whole), likeness(head, prefix));
-    let near = prefixed.iter().find(|near| of_prefix > of_whole && near.starts_with(prefix));
-    let is_meant = of_whole.max(of_prefix) > 0.7
-        || signature(module, &module.functions[handle]).starts_with("u32, Node ->");
-    let is_called = module.functions.iter().any(|(_, caller)| calls(&caller.body, handle));
-    let near = near.map_or(whole, String::as_str);
-    (is_meant && !is_called)
-        .then(|| format!("`{name}` is no hook, and nothing calls it; the nearest hook is `{near}`"))
+    let wholes = WHOLE_NAMES.map(|(whole, role)| (whole.to_owned(), role, likeness(name, whole)));
+    let prefixed =
+        PREFIXES.map(|(prefix, role)| (format!("{prefix}{subject}"), role, likeness(head, prefix)));
+    let score = |&(_, role, likeness): &(String, Role, f64)| {
+        likeness + if fits(role, &types) { 0.5 } else { 0.0 }
+    };
+    let best = wholes.into_iter().chain(prefixed).max_by(|a, b| score(a).total_cmp(&score(b)));
+    let (near, _, likeness) = best.unwrap_or((String::new(), Role::Blue, 0.0));
+    let is_an_attacks = fits(Role::AttackChance, &types) && head == "attack";
+    (near, likeness > 0.7 || is_an_attacks || types.starts_with("u32, Node ->"))
+}
+
+/// The file's functions that are no hooks, and that nothing calls.
+pub(super) fn uncalled(module: &Module) -> Vec<String> {
+    let is_idle = |&(handle, function): &(_, &Function)| {
+        !is_the_engines(module.functions.get_span(handle))
+            && role_of(name_of(function)).is_none()
+            && !is_called(module, handle)
+    };
+    module.functions.iter().filter(is_idle).map(|(_, function)| name_of(function).into()).collect()
 }
 
 /// The number of the next action, term or feature that a file adds.
@@ -118,7 +136,10 @@ fn next_index(earlier: &[Found], role: Role, subject: &str) -> Result<u32, Strin
     if plain(subject).is_empty() {
         Err("a name must follow the prefix".into())
     } else if is_taken {
-        Err(format!("`{subject}` is too like the name of an earlier hook; choose another"))
+        Err(format!(
+            "`{subject}` is too like the name of an earlier hook; choose another, since actions and \
+             terms share their names, and each of blue's actions is a term already"
+        ))
     } else if role != Role::Feature && is_a_term(subject) || role == Role::Red && is_red {
         Err(format!(
             "`{subject}` is the name of one of the engine's actions or terms, and only blue's \
@@ -149,7 +170,8 @@ fn guarded(hooks: &[Found], subject: &str) -> Result<(Role, u32), String> {
     let actions: Vec<_> = own.chain(built_in()).collect();
     let found = actions.iter().find(|(name, ..)| name == subject);
     found.map(|&(_, role, kind)| (role, kind)).ok_or_else(|| {
-        let near = nearest(subject, actions.iter().map(|(name, ..)| name.as_str()));
+        let action = role_of(subject).map_or(subject, |(_, action)| action);
+        let near = nearest(action, actions.iter().map(|(name, ..)| name.as_str()));
         format!("`{subject}` is no action on a node; the nearest hook is `may_{near}`")
     })
 }
@@ -166,12 +188,19 @@ pub(super) fn hooks(module: &Module) -> Result<Vec<Found<'_>>, Fault> {
     for (handle, function) in functions {
         let (name, fault) = (name_of(function), |cause| Fault(span(handle), cause));
         let Some((role, subject)) = role_of(name) else {
-            misspelling(module, handle).map_or(Ok(()), |cause| Err(fault(cause)))?;
+            let (near, is_meant) = nearest_hook(module, function);
+            if is_meant && !is_called(module, handle) {
+                let cause = format!("`{name}` is no hook, and nothing calls it");
+                return Err(fault(format!("{cause}; the nearest hook is `{near}`")));
+            }
             continue;
         };
-        let [arguments, types, result] = signature_of(role);
-        if signature(module, function) != format!("{types} -> {result}") {
-            return Err(fault(format!("this hook must be `fn {name}({arguments}) -> {result}`")));
+        if !fits(role, &signature(module, function)) {
+            let [arguments, _, result] = signature_of(role);
+            let advice =
+                if is_called(module, handle) { "; if it is no hook, rename it" } else { "" };
+            let cause = format!("this hook must be `fn {name}({arguments}) -> {result}`{advice}");
+            return Err(fault(cause));
         }
         if hooks.len() == MOST_HOOKS {
             return Err(fault(format!("a file has at most {MOST_HOOKS} hooks")));

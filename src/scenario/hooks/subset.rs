@@ -1,12 +1,10 @@
 //! Has naga read a file after what the engine declares, and holds it to integers and booleans.
 
-use std::error::Error as _;
-
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{AddressSpace, ArraySize, Expression, Literal, Module, Scalar, Span, TypeInner};
 
 use super::bounds::Token;
-use super::{MOST_FIELDS, MOST_LEVELS, MOST_SETTINGS, MOST_WORDS};
+use super::{MOST_FIELDS, MOST_LEVELS, MOST_SETTINGS, MOST_WORDS, messages};
 
 /// The bytes before the user's text. They hold the engine's declarations, and then spaces.
 const PRELUDE: usize = 1024;
@@ -66,15 +64,9 @@ fn prelude(tokens: &[Token]) -> String {
 }
 
 pub(super) fn read(text: &str, tokens: &[Token]) -> Result<(Module, ModuleInfo), Fault> {
-    let module = naga::front::wgsl::parse_str(&(prelude(tokens) + text)).map_err(|error| {
-        let (span, label) =
-            error.labels().find(|&(span, _)| !is_the_engines(span)).unwrap_or_default();
-        let more = [label].into_iter().chain(error.notes());
-        let more = more.filter(|more| !error.message().contains(more));
-        let cause = [error.message()].into_iter().chain(more).collect::<Vec<_>>().join("; ");
-        let advice = "`me` with `var` instead of `let`";
-        Fault(span, cause.replace(advice, "a copy to change, as in `var after = me;`"))
-    })?;
+    let source = prelude(tokens) + text;
+    let module = naga::front::wgsl::parse_str(&source);
+    let module = module.map_err(|error| messages::of_parsing(&error, &source))?;
     if let Some((variable, _)) = module.global_variables.iter().next() {
         let cause = "rules have no variables outside functions; keep state in the fields of `Own`";
         return Err(Fault(module.global_variables.get_span(variable), cause.into()));
@@ -84,23 +76,9 @@ pub(super) fn read(text: &str, tokens: &[Token]) -> Result<(Module, ModuleInfo),
         return Err(name.fault("rules have no entry point; the engine calls their hooks".into()));
     }
     let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module);
-    let info = info.map_err(|error| {
-        let spans = error.spans().map(|&(span, _)| span).filter(|&span| !is_the_engines(span));
-        let causes = std::iter::successors(error.as_inner().source(), |&cause| cause.source());
-        let cause = causes.last().map_or_else(|| error.to_string(), ToString::to_string);
-        Fault(spans.last().unwrap_or_default(), without_handles(&cause))
-    })?;
+    let info = info.map_err(|error| messages::of_validation(&error, &source))?;
     check_types(&module, &info)?;
     Ok((module, info))
-}
-
-/// naga's validator speaks of expressions and types by numbers, as in `[4]`, which tell a user nothing.
-fn without_handles(cause: &str) -> String {
-    if cause.starts_with("The `return` expression None") {
-        return "this function can reach its end without a `return`".into();
-    }
-    let is_handle = |word: &&str| word.strip_prefix('[').is_some_and(|rest| rest.contains(']'));
-    cause.split(' ').filter(|word| !is_handle(word)).collect::<Vec<_>>().join(" ")
 }
 
 /// The words of a value of a type that has been checked.
@@ -181,7 +159,9 @@ fn check_types(module: &Module, info: &ModuleInfo) -> Result<(), Fault> {
     let holders = holders.map(|(holder, _)| module.types.get_span(holder));
     let constants = module.constants.iter().filter(|(_, constant)| constant.ty == first);
     let constants = constants.map(|(constant, _)| module.constants.get_span(constant));
-    let mut places = [span].into_iter().chain(holders).chain(constants);
+    let settings = module.overrides.iter().filter(|(_, setting)| setting.ty == first);
+    let settings = settings.map(|(setting, _)| module.overrides.get_span(setting));
+    let mut places = [span].into_iter().chain(holders).chain(constants).chain(settings);
     Err(Fault(places.find(|&span| !is_the_engines(span)).unwrap_or_default(), cause))
 }
 
@@ -204,7 +184,7 @@ pub(super) fn fields(module: &Module, tokens: &[Token]) -> Result<Vec<String>, F
         }
         _ => {
             let name = tokens.iter().find(|token| token.0 == "Own").unwrap_or(&tokens[0]);
-            Err(name.fault(format!("`Own` is a struct of up to {MOST_FIELDS} fields, each a u32")))
+            Err(name.fault(format!("`Own` is a struct of up to {MOST_FIELDS} fields, each a u32; for a truth, keep 0 or 1")))
         }
     }
 }

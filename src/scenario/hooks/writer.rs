@@ -73,6 +73,10 @@ impl Writer {
             (Some(a), _, Some(b)) => self.constant(op.of(a, b)),
             (_, Add | Subtract | Or | Xor | ShiftLeft | ShiftRight, Some(0)) => a,
             (Some(0), Add | Or | Xor, _) => b,
+            (_, Multiply | And | Min | Less, Some(0)) => FALSE,
+            (Some(0), Multiply | Divide | Remainder | And | Min | ShiftLeft | ShiftRight, _) => {
+                FALSE
+            }
             (_, Divide, Some(by)) if by.is_power_of_two() => self.with(ShiftRight, a, by.ilog2()),
             (_, Remainder, Some(by)) if by.is_power_of_two() => self.with(And, a, by - 1),
             _ => self.work(Work::Op(op, [a, b])),

@@ -8,6 +8,7 @@ use multiversion::multiversion;
 
 use super::run::with_values;
 use crate::backend::cpu::store::Game;
+use crate::host::bits::nodes_in;
 use crate::scenario::hooks::program::{Input, Program, part};
 use crate::scenario::hooks::{Hook, Role};
 use crate::scenario::record::plane::EDITED;
@@ -106,49 +107,72 @@ impl Game<'_> {
         }
     }
 
-    /// Runs a hook on a set of present nodes, and passes on what it gave for each word that has any.
+    /// The nodes of word `w`, but for those that are at rest.
+    #[inline(always)]
+    fn awake(&self, hook: &Hook, w: u32) -> u32 {
+        let Some(parts) = hook.wakers else { return u32::MAX };
+        let mut nodes = 0;
+        for part in nodes_in(0, parts).map(|part| part as usize) {
+            nodes |= match part {
+                ..part::OWN => self.flag_for(hook.role, part, w),
+                _ => match &self.fields()[self.field_word(part, w)] {
+                    bytes if *bytes == [0; 32] => 0,
+                    bytes => word_of(&for_a_word(|at| bytes[at].into())),
+                },
+            };
+        }
+        nodes
+    }
+
+    /// Runs a hook on a set of present nodes, but for those that are at rest. It passes on what the
+    /// hook gave for each word that has any of the others.
     pub fn visit(&self, hook: &Hook, set: impl Fn(u32) -> u32, take: impl FnMut(Answers)) {
-        let program = &hook.program;
+        let (program, busy) = (&hook.program, busy_words(self, hook, set));
         // Few nodes would leave most of a long vector idle.
-        if self.layout.words <= 4 || hook.role == Role::WhenTaken {
-            with_values::<32, _>(program, |values| visit(self, hook, values, set, take));
+        if busy.len() < WORDS / 2 {
+            with_values::<32, _>(program, |values| visit(self, hook, values, &busy, take));
         } else {
             with_values::<{ 32 * WORDS }, _>(program, |values| {
-                visit(self, hook, values, set, take)
+                visit(self, hook, values, &busy, take)
             });
         }
     }
 }
 
+/// Each word that has nodes to visit, with those nodes.
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx512dq", "x86_64+avx2"))]
-fn visit<const NODES: usize, Set: Fn(u32) -> u32, Take: FnMut(Answers<'_>)>(
+fn busy_words<Set: Fn(u32) -> u32>(game: &Game<'_>, hook: &Hook, set: Set) -> Vec<(u32, u32)> {
+    let mut busy = Vec::with_capacity(game.words().len());
+    for w in game.words() {
+        let nodes = game.awake(hook, w) & set(w);
+        if nodes != 0 {
+            busy.push((w, nodes));
+        }
+    }
+    busy
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx512dq", "x86_64+avx2"))]
+fn visit<const NODES: usize, Take: FnMut(Answers<'_>)>(
     game: &Game<'_>,
     hook: &Hook,
     values: &mut [[u32; NODES]],
-    set: Set,
+    busy: &[(u32, u32)],
     take: Take,
 ) {
     let (program, stride, mut take) = (&hook.program, NODES / 32, take);
     let (mut live, mut faults) = ([0; NODES], None);
-    for first in game.words().step_by(stride) {
-        let words = first..game.layout.words.min(first + stride as u32);
-        let mut sets = [0; WORDS];
-        for (w, nodes) in words.clone().zip(&mut sets) {
-            *nodes = set(w);
-        }
-        if sets == [0; WORDS] {
-            continue;
-        }
+    for words in busy.chunks(stride) {
         let is_stale = faults.replace(game.faults.get()) != Some(game.faults.get());
         for &(value, input) in &program.inputs {
             match input {
                 Input::Argument(_) => {
-                    for (at, node) in values[value].iter_mut().enumerate() {
-                        *node = 32 * first + at as u32;
+                    for (&(w, _), out) in words.iter().zip(values[value].as_chunks_mut().0) {
+                        *out = for_a_word(|at| 32 * w + at as u32);
                     }
                 }
                 Input::Me(part) => {
-                    for (w, out) in words.clone().zip(values[value].as_chunks_mut().0) {
+                    for (&(w, _), out) in words.iter().zip(values[value].as_chunks_mut().0) {
                         *out = game.facts_in(hook.role, part, w);
                     }
                 }
@@ -156,15 +180,13 @@ fn visit<const NODES: usize, Set: Fn(u32) -> u32, Take: FnMut(Answers<'_>)>(
                 _ => {}
             }
         }
-        for (out, nodes) in live.as_chunks_mut().0.iter_mut().zip(sets) {
-            *out = truths(nodes);
+        for (index, out) in live.as_chunks_mut().0.iter_mut().enumerate() {
+            *out = truths(words.get(index).map_or(0, |&(_, nodes)| nodes));
         }
         game.run(hook, values, &live);
-        for (w, nodes) in words.zip(sets) {
-            if nodes != 0 {
-                let values = &values.as_flattened().as_chunks().0[(w - first) as usize..];
-                take(Answers { w, nodes, program, values, stride });
-            }
+        for (index, &(w, nodes)) in words.iter().enumerate() {
+            let values = &values.as_flattened().as_chunks().0[index..];
+            take(Answers { w, nodes, program, values, stride });
         }
     }
 }

@@ -7,6 +7,7 @@ use crate::backend::cpu::store::tallies::Attack;
 use crate::host::bits::bit;
 use crate::scenario::draws::For;
 use crate::scenario::hooks::Role;
+use crate::scenario::record::plane::EXPOSED;
 use crate::scenario::rules::{NONE, UNIT};
 
 /// The skill of a zero day.
@@ -77,7 +78,8 @@ impl Game<'_> {
 
     #[inline]
     pub fn attack(&self, purpose: For, victim: u32, source: u32, skill: u32) -> Attack {
-        let looks_up = self.rules.hooks.needs_sources && purpose == For::Natural;
+        let looks_up =
+            self.rules.hooks.needs_sources && purpose == For::Natural && self.has(EXPOSED, victim);
         let origin = if looks_up { self.source_of(victim) } else { source };
         self.attack_with(self.draw(purpose, victim, source), origin, victim, skill)
     }

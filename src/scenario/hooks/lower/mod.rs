@@ -10,7 +10,7 @@ use naga::{Expression, Function, Handle, Module, Span};
 use super::program::{Input, Op, Program, Question, Value, part};
 use super::subset::{Fault, is_the_engines, words_of};
 use super::writer::{FALSE, TRUE, UNSET, Writer};
-use super::{MOST_OPERATIONS, Role};
+use super::{MOST_FIELDS, MOST_OPERATIONS, Role};
 use crate::scenario::rules::{NONE, UNIT};
 
 /// The words that lowering one hook may handle. Calls of calls can multiply without end.
@@ -54,17 +54,29 @@ struct Lowering<'a> {
     hook: Span,
 }
 
-pub(super) fn hook(
+/// A call of a hook that has been written out.
+struct Written {
+    out: Writer,
+    me: Vec<Value>,
+    result: Vec<Value>,
+    /// Its turns of loops.
+    turns: Value,
+}
+
+/// `zeros` has a bit for each part of the node that is known to be 0.
+fn write_out(
     module: &Module,
     info: &ModuleInfo,
     handle: Handle<Function>,
     role: Role,
-) -> Result<Program, Fault> {
+    zeros: u32,
+) -> Result<Written, Fault> {
     let (function, hook) = (&module.functions[handle], module.functions.get_span(handle));
     let mut out = Writer::new();
     let [node, second, third, roll] = [0, 1, 2, 3].map(|index| out.input(Input::Argument(index)));
     let parts = words_of(module, &module.types[function.arguments[1].ty].inner);
-    let me: Vec<_> = (0..parts).map(|part| out.input(Input::Me(part))).collect();
+    let of_me = |part| if zeros >> part & 1 == 1 { FALSE } else { out.input(Input::Me(part)) };
+    let me: Vec<_> = (0..parts).map(of_me).collect();
     // Draws follow the hook's name, so that they stay as they are when another hook is added.
     let name = function.name.as_deref().unwrap_or_default();
     let mut draws = out.constant(xxhash_rust::xxh3::xxh3_64(name.as_bytes()) as u32);
@@ -76,9 +88,44 @@ pub(super) fn hook(
     let memory = vec![draws, FALSE];
     let mut lowering =
         Lowering { module, info, out, memory, active: TRUE, depth: 0, effort: 0, hook };
-    let mut result = lowering.call(handle, arguments.into_iter().map(Held::Words).collect())?;
-    let Lowering { mut out, memory, .. } = lowering;
+    let result = lowering.call(handle, arguments.into_iter().map(Held::Words).collect())?;
+    Ok(Written { out: lowering.out, me, result, turns: lowering.memory[TURNS] })
+}
 
+/// See [`Hook::wakers`](super::Hook::wakers). It starts from every part that the program uses, and
+/// drops each that it can. The flags go first, since in an outbreak most nodes have them.
+pub(super) fn wakers(
+    module: &Module,
+    info: &ModuleInfo,
+    handle: Handle<Function>,
+    role: Role,
+    program: &Program,
+) -> Option<u32> {
+    let rests_without = |zeros: u32| {
+        write_out(module, info, handle, role, zeros).is_ok_and(
+            |Written { me, result, turns, .. }| {
+                turns == FALSE && result == if role.changes_nodes() { me } else { vec![FALSE] }
+            },
+        )
+    };
+    let is_used = |&part: &usize| {
+        program.reads(Input::Me(part)) || role.changes_nodes() && program.sets(part)
+    };
+    let used = (0..part::VULNERABILITY).chain(part::OWN..part::OWN + MOST_FIELDS).filter(is_used);
+    let all = used.clone().map(|part| 1 << part).sum();
+    let fewer = |parts: u32, part: usize| {
+        Some(parts & !(1 << part)).filter(|&rest| rests_without(rest)).unwrap_or(parts)
+    };
+    (role.visits_nodes() && rests_without(all)).then(|| used.fold(all, fewer))
+}
+
+pub(super) fn hook(
+    module: &Module,
+    info: &ModuleInfo,
+    handle: Handle<Function>,
+    role: Role,
+) -> Result<Program, Fault> {
+    let Written { mut out, me, mut result, turns } = write_out(module, info, handle, role, 0)?;
     let outputs = if role.changes_nodes() {
         if result[..part::ISOLATED] != me[..part::ISOLATED] {
             result[part::SEEN] = out.both(result[part::SEEN], result[part::COMPROMISED]);
@@ -96,9 +143,9 @@ pub(super) fn hook(
     } else {
         vec![Some(result[0])]
     };
-    Some(out.finish(outputs, Some(memory[TURNS]).filter(|&turns| turns != FALSE)))
+    Some(out.finish(outputs, Some(turns).filter(|&turns| turns != FALSE)))
         .filter(|program| program.values <= MOST_OPERATIONS)
-        .ok_or_else(|| too_long(hook))
+        .ok_or_else(|| too_long(module.functions.get_span(handle)))
 }
 
 fn too_long(hook: Span) -> Fault {

@@ -174,6 +174,9 @@ impl<'a> Lowering<'a> {
         blocks: [&Block; 2],
         break_if: Option<Handle<Expression>>,
     ) -> Result<(), Fault> {
+        if self.active == FALSE {
+            return Ok(());
+        }
         let (mut cells, before) = (Vec::from_iter(0..self.memory.len()), self.out.open_loop());
         let trial = self.turn(frame, blocks, break_if, &cells)?;
         self.out.close_loop(before, Vec::new());
