@@ -68,6 +68,21 @@ def test_a_captured_step_follows_seeds_and_settings(cuda, copy, tmp_path):
     assert_same(env.state(), plain.state())
 
 
+def test_a_graph_plays_on_after_its_environment_is_closed(cuda):
+    env = netsiege.make_vec(output="torch", device=cuda, **GAME)
+    plain = netsiege.make_vec(device="cpu", **GAME)
+    actions, graph = torch.zeros(70, dtype=torch.int32, device="cuda"), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        results = env.step(actions)
+    env.close()
+    # This would take over whatever memory had been freed.
+    other = netsiege.make_vec(output="torch", device=cuda, **GAME | {"seed": 2})
+    for _ in range(14):
+        other.step(actions + 1)
+        graph.replay()
+        assert_same(results[:4], plain.step(np.zeros(70, int))[:4])
+
+
 def test_a_captured_opponent_in_python_sees_each_replay(cuda):
     def red(observation, info):
         return (info["action_mask"] * 1).cumsum(-1).argmax(-1)

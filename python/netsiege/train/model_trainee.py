@@ -1,6 +1,7 @@
 """One side in training under `--model`. It does for a user's own module what `Trainee` does."""
 
 import dataclasses
+import gc
 import json
 import warnings
 from collections.abc import Callable
@@ -66,6 +67,7 @@ def _recorded(learner: ModelLearner) -> Callable[[], None]:
         each.copy_(before[name])
     if not can_be_recorded:
         return learner.advance
+    gc.collect()  # As in `speed.py`.
     with torch.cuda.graph(graph, stream=stream):
         learner.advance()
     return paced([graph.replay])

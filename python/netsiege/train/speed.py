@@ -4,6 +4,7 @@ import collections
 import contextlib
 import copy
 import functools
+import gc
 import warnings
 from collections.abc import Callable, Iterator
 
@@ -88,6 +89,8 @@ def _recorded(learner: Learner, steps: Arrays, stream: torch.cuda.Stream) -> lis
         return tensor
 
     learner.averaged = exchange_here
+    # Freeing an earlier run's games waits for the GPU, which must not happen while recording.
+    gc.collect()
     with recording, _on_tensor_cores():
         begin_graph()
         learner.update(steps)

@@ -6,7 +6,7 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::{Arc, Weak};
 
-use super::device::by_cuda::{Cuda, CudaMemory};
+use super::device::by_cuda::{Commands, Cuda, CudaMemory, release_unheld};
 use super::device::{Buffer, Command, Context};
 use super::players::Players;
 use super::rollout::{ROW_GRANULE, Steps};
@@ -43,8 +43,6 @@ pub(super) struct Learner {
     step: Option<Step>,
     /// Those that it has launched outside a CUDA graph.
     steps_launched: usize,
-    /// The steps that CUDA graphs have captured. Those hold only addresses, so these keep the memory.
-    captured: Vec<Arc<[Command<Cuda>]>>,
     rollout: Option<Steps<Cuda>>,
 }
 
@@ -58,8 +56,14 @@ impl Learner {
     }
 }
 
+impl Drop for Learner {
+    fn drop(&mut self) {
+        release_unheld();
+    }
+}
+
 struct Step {
-    commands: Arc<[Command<Cuda>]>,
+    commands: Commands,
     frozen: Frozen,
     /// Whether a graph has captured this step, or an earlier one with the same `frozen`.
     is_captured: bool,
@@ -136,16 +140,13 @@ impl InStream<'_> {
     /// # Safety
     /// The stream is one of this card's.
     pub unsafe fn step(self, stream: usize) -> Result<()> {
-        let Learner { step, captured, steps_launched, .. } = self.learner;
+        let Learner { step, steps_launched, .. } = self.learner;
         let step = step.as_mut().ok_or_else(|| Error::input("the step", "it was not prepared"))?;
         let Store { context, scenario, status, .. } = &self.stepper.store;
         // SAFETY: as the caller promises.
         let context = unsafe { context.on_stream(stream) };
-        let is_capturing = context.is_capturing()?;
-        if is_capturing && !captured.iter().any(|one| Arc::ptr_eq(one, &step.commands)) {
-            step.is_captured = true;
-            captured.push(step.commands.clone());
-        }
+        let is_capturing = context.hold_if_capturing(&step.commands)?;
+        step.is_captured |= is_capturing;
         context.run(&step.commands, false)?;
         *steps_launched += usize::from(!is_capturing);
         if !is_capturing && *steps_launched % STEPS_A_CHECK == 1 {

@@ -8,6 +8,7 @@ use cudarc::driver::sys::{self, CUresult};
 
 use super::adapters::Adapter;
 use super::card::{Owned, Primary, Status, check};
+use super::graphs::{self, Commands};
 use super::memory::{Allocation, Image, Memory, Pinned, Pool, Uniform};
 use crate::backend::gpu::device::{Access, Buffer, Command, Context, Program, Watch};
 use crate::kernel::cuda::{Translation, translate};
@@ -51,6 +52,7 @@ impl Buffer<Cuda> {
 
 impl Cuda {
     pub fn open(adapter: &Adapter, watch: Watch, is_exportable: bool) -> Result<Self> {
+        graphs::release_unheld();
         let refused =
             |cause| Error::NoDevice(format!("{} can't be opened: {cause}", adapter.about.name));
         let mut owned = Owned::new(adapter.card.open().map_err(refused)?);
@@ -83,6 +85,12 @@ impl Cuda {
         // SAFETY: the stream is alive, and the call writes one status.
         self.call(|| check(unsafe { sys::cuStreamIsCapturing(self.stream as _, &mut status) }))?;
         Ok(status != none)
+    }
+
+    /// The same. If it is, the commands' kernels and memory are kept for as long as that graph lasts.
+    pub fn hold_if_capturing(&self, commands: &Commands) -> Result<bool> {
+        // SAFETY: the stream is alive, and `call` makes its context current.
+        self.call(|| unsafe { graphs::hold_if_captured(self.stream, commands) })
     }
 
     /// Runs commands. With `is_dry`, it only loads their kernels, which a later run then need not.

@@ -13,7 +13,7 @@ use crate::kernel::cuda::{ENTRY, UNIFORM};
 /// The pinned memory that is kept for later reads.
 const MOST_KEPT: usize = 256 << 20;
 
-fn locked<T>(list: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn locked<T>(list: &Mutex<T>) -> MutexGuard<'_, T> {
     list.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
