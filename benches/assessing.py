@@ -1,6 +1,7 @@
 """How long `netsiege assess` takes, and how its plans do beside the simple rules."""
 
 import dataclasses
+import os
 import time
 from functools import partial
 
@@ -18,23 +19,33 @@ REAL = {
 }
 
 
-def assessed(bench: Bench, network: str, changes: int, *more: str) -> Figures:
-    """The time is that of the whole command, with nothing compiled beforehand."""
-    options = [f"--network={network}", f"--changes={bench.size(changes, 1)}", *more]
+def assessed(bench: Bench, network: str, changes: int, **environment: str) -> Figures:
+    options = [f"--network={network}", f"--changes={bench.size(changes, 1)}"]
     options += ["--episodes=32"] if bench.tiny else [f"--out={bench.folder() / 'report.html'}"]
-    start = time.perf_counter()
-    found = bench.netsiege("assess", *options, **bench.empty_caches())
+    found = bench.netsiege("assess", *options, **environment)
     best = min(found["baselines"], key=lambda rule: rule["risk"])
     return {
-        "seconds": time.perf_counter() - start,
+        "plan": [f"{each['change']} {','.join(each['nodes'])}" for each in found["plan"]],
         "nodes": len(found["nodes"]),
         "edges": len(found["edges"]),
-        "changes": len(found["plan"]),
         "planned_risk": [found, *found["plan"]][-1]["risk"],
         "rule_risk": best["risk"],
         **{key: found[key] for key in ("risk", "candidates", "episodes", "episodes_played")},
         **{key: best[key] for key in ("rule", "lead", "lead_interval")},
     }
+
+
+def timed(bench: Bench, network: str, changes: int) -> Figures:
+    """The time is that of the whole command, with nothing compiled beforehand."""
+    start = time.perf_counter()
+    figures = assessed(bench, network, changes, **bench.empty_caches())
+    return figures | {"seconds": time.perf_counter() - start}
+
+
+def on_two_cores(bench: Bench) -> Figures:
+    cores = ",".join(str(core) for core in sorted(os.sched_getaffinity(0))[-2:])
+    bench = dataclasses.replace(bench, command=f"taskset -c {cores} {bench.command}", device="cpu")
+    return timed(bench, GENERATED["hubs"], 5) | {"api": None}
 
 
 def on_a_real_network(bench: Bench, name: str) -> Figures:
@@ -44,11 +55,10 @@ def on_a_real_network(bench: Bench, name: str) -> Figures:
 
 def plans(bench: Bench) -> Cases:
     large = f"barabasi-albert:nodes={bench.size(9000, 100)},m=2"
-    two_cores = dataclasses.replace(bench, command=f"taskset -c 0,1 {bench.command}", device="cpu")
     real = REAL if bench.files else {}
     return {
-        "large": partial(assessed, bench, large, 10),
-        "two-cores": partial(assessed, two_cores, GENERATED["enterprise"], 5),
+        "large": partial(timed, bench, large, 10),
+        "two-cores": partial(on_two_cores, bench),
         **{name: partial(assessed, bench, spec, 5) for name, spec in GENERATED.items()},
         **{name: partial(on_a_real_network, bench, file) for name, file in real.items()},
     }

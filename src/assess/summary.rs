@@ -7,6 +7,9 @@ use super::harm::{SURE, is_rare};
 use crate::scenario::Scenario;
 use crate::scenario::hooks::Role;
 
+/// Where the commonest route has a smaller share of the losses, no route stands out.
+const NOTABLE_ROUTE: f64 = 0.02;
+
 /// A share with one decimal. Only none is 0%, and only all is 100%.
 pub(crate) fn percent(share: f64) -> String {
     match share {
@@ -115,6 +118,18 @@ fn about_the_hosts(found: &Assessment) -> Option<String> {
     (!top.is_empty()).then(|| format!("{start} attacker most often takes {}.", listed(&top, "and")))
 }
 
+/// Someone who forgot to mark the network must not take the findings for ones about their own servers.
+fn about_the_marks(scenario: &Scenario) -> Option<String> {
+    let graph = &scenario.tables.graphs[0];
+    let drawn = [
+        (graph.entry_draws > 0, "entry points"),
+        (graph.high_value_draws > 0 && scenario.rules.score.lose_high_value, "high-value hosts"),
+    ];
+    let drawn: Vec<_> = drawn.iter().filter(|it| it.0).map(|it| it.1.to_owned()).collect();
+    let rest = "are drawn at random for each attack, so all this is about the network's shape";
+    (!drawn.is_empty()).then(|| format!("The {} {rest}.", listed(&drawn, "and")))
+}
+
 /// The plan could have had `room` changes.
 pub(super) fn in_words(found: &Assessment, scenario: &Scenario, room: usize) -> Vec<String> {
     let risk = format!(
@@ -124,7 +139,7 @@ pub(super) fn in_words(found: &Assessment, scenario: &Scenario, room: usize) -> 
         what_red_wants(scenario),
         counted(scenario.rules.numbers.max_steps as usize, "step"),
     );
-    let route = found.routes.first().map(|route| {
+    let route = found.routes.first().filter(|route| route.share >= NOTABLE_ROUTE).map(|route| {
         let direct = if route.nodes.len() == 1 { "straight from outside to " } else { "" };
         let (way, share) = (direct.to_owned() + &route.nodes.join(" → "), percent(route.share));
         format!("Its commonest way to a high-value host is {way}, with {share} of the losses.")
@@ -134,5 +149,5 @@ pub(super) fn in_words(found: &Assessment, scenario: &Scenario, room: usize) -> 
         .into_iter()
         .chain(about_the_cost(found))
         .chain(about_the_rules(found));
-    [risk].into_iter().chain(plan).chain(about_today).collect()
+    [risk].into_iter().chain(plan).chain(about_today).chain(about_the_marks(scenario)).collect()
 }

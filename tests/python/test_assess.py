@@ -34,6 +34,7 @@ def test_python_gives_what_the_command_prints_and_pandas_takes_its_lists():
     tables = [pandas.DataFrame(found[key]) for key in ("nodes", "edges", "baselines")]
     assert [len(table) for table in tables] == [8, 8, 5]
     assert 0 < tables[0]["falls"].min() and found["candidates"] == 8
+    assert found["summary"][-1].startswith("The entry points and high-value hosts are drawn")
 
 
 def test_another_game_takes_the_place_of_the_default():
