@@ -163,7 +163,7 @@ impl Question {
         let is_slow = |device: &Device| matches!(device, Device::Cpu | Device::Software);
         let has_gpu = !devices.iter().all(is_slow) && Device::parse_list("all")? != [Device::Auto];
         let (node_episodes, least, most) =
-            if has_gpu { (1 << 28, 1 << 11, 1 << 16) } else { (1 << 19, 1 << 10, 1 << 12) };
-        Ok(1 << (node_episodes / network.node_count()).clamp(least, most).ilog2())
+            if has_gpu { (80_000_000, 2_000, 64_000) } else { (300_000, 1_000, 4_000) };
+        Ok((node_episodes / network.node_count()).clamp(least, most) / 500 * 500)
     }
 }
