@@ -104,10 +104,9 @@ IN_CONTEXT(cuModuleGetGlobal_v2, (void** start, size_t* bytes, Module* module, c
     if (!(*start = dlsym(module->library, name))) return NOT_FOUND;
     dladdr1(*start, &library, (void**)&symbol, RTLD_DL_SYMENT);
     *bytes = symbol[2]) // st_size
-IN_CONTEXT(cuLaunchKernel,
-    (void (*run)(unsigned, unsigned, void**), unsigned down, unsigned across, int, int, int, int, int, void*, void** arguments),
+IN_CONTEXT(cuLaunchKernelEx, (unsigned* grid, void (*run)(unsigned, unsigned, void**), void** arguments),
     pthread_mutex_lock(&one_kernel);
-    run(down, across, arguments);
+    run(grid[0], grid[1], arguments);
     pthread_mutex_unlock(&one_kernel))
 
 // What C++ leaves undefined, such as an index past an array's end, stops the process.

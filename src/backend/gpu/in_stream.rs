@@ -116,7 +116,7 @@ impl InStream<'_> {
             let bindings = store.bind(&learner.launches[index], segment.rows_but(&[]))?;
             stepper.add_step(&mut commands, &prepared, index, [Some(&bindings), None]);
         }
-        store.context.run(&commands, true)?;
+        store.context.load(&commands)?;
         store.context.wait()?;
         // Measuring availability changes the kernel, but no game.
         let layout = Layout { availability: false, ..store.scenario.layout.clone() };
@@ -147,7 +147,7 @@ impl InStream<'_> {
         let context = unsafe { context.on_stream(stream) };
         let is_capturing = context.hold_if_capturing(&step.commands)?;
         step.is_captured |= is_capturing;
-        context.run(&step.commands, false)?;
+        context.run(&step.commands)?;
         *steps_launched += usize::from(!is_capturing);
         if !is_capturing && *steps_launched % STEPS_A_CHECK == 1 {
             check_for_runaways(&context, scenario, status)?;
@@ -229,7 +229,7 @@ impl InStream<'_> {
         let own = [&uniform, graphs, tables, status].map(Buffer::clone);
         let (variant, scenario) = (*variant, scenario.clone());
         let lent = LentKernel { kernel, own, variant, envs, scenario, context: context.clone() };
-        context.run(&[lent.command([&uniform; 6])?], true)?;
+        context.load(&[lent.command([&uniform; 6])?])?;
         context.wait().map(|()| lent)
     }
 }
@@ -261,7 +261,7 @@ impl LentKernel {
         // SAFETY: as the caller promises. A dispatch uses no buffer's length.
         let (context, rows) =
             unsafe { (self.context.on_stream(stream), rows.map(|start| Buffer::lent(start, 0))) };
-        context.run(&[self.command(rows.each_ref())?], false)?;
+        context.run(&[self.command(rows.each_ref())?])?;
         let [.., status] = &self.own;
         check_for_runaways(&context, &self.scenario, status)
     }

@@ -99,7 +99,7 @@ fn most_in_a_segment(
     envs: usize,
 ) -> Result<usize> {
     let (about, granule) = (context.about(), variant.interleave());
-    let binding = about.binding_bytes.min(1 << 31);
+    let binding = about.segment_bytes;
     let widest = BOUND.iter().map(|rows| rows.kept_words(scenario)).fold(1, usize::max);
     let shared = size_of_val(&scenario.tables.words[..]) as u64;
     for (what, bytes) in [("the graph", shared), ("one environment", 4 * (widest * granule) as u64)]
@@ -176,7 +176,7 @@ impl<C: Context> Store<C> {
             segments[0].envs.len(),
             each,
             0,
-            about.binding_bytes.min(1 << 32),
+            about.binding_bytes.min(2 * about.segment_bytes),
         )?;
         let records = allocate_runs(context, &[segments.iter().map(length).collect()])?.concat();
         let rebound = |(segment, own): (&Segment<C>, _)| {

@@ -40,6 +40,8 @@ pub(crate) struct Translation {
     pub parameters: Vec<[usize; 2]>,
     /// Those of the uniform buffer, which lies in the module's constant memory.
     pub uniform: Option<[usize; 2]>,
+    /// Whether, from compute capability 9.0 on, it waits by itself for the kernel before it.
+    pub starts_early: bool,
 }
 
 /// What WGSL can't say about the step's kernel. None of it changes a result.
@@ -55,6 +57,9 @@ struct Hints {
     streamed: Option<&'static str>,
     /// Whether loops stay rolled, which saves registers and code, unless [`Work::gains_by_unrolling`].
     keeps_loops: bool,
+    /// Whether it may be launched while the kernel before it is ending. No kernel may write to a
+    /// buffer that this one only reads, since the compiler can load from those before it waits.
+    starts_early: bool,
     /// Functions that `warp.cuh` has, under the same names and with the same results.
     in_warp: &'static [&'static str],
 }
@@ -63,10 +68,15 @@ impl Hints {
     fn of(variant: Variant) -> Self {
         Self {
             team: variant.team,
-            resident_lanes: if variant.team == 1 { 0 } else { 1024 },
+            resident_lanes: match variant.team {
+                1 => 0,
+                2..32 => 768,
+                _ => 1024,
+            },
             unshared: Some("record_atomics"),
             streamed: Some("observations"),
             keeps_loops: variant.team > 1,
+            starts_early: true,
             in_warp: match variant.team {
                 2..=32 => &["team_sum", "team_max", "team_scan"],
                 _ => &[],
@@ -150,6 +160,9 @@ impl Unit<'_> {
             Body::write(&self, &entry.function, self.info.get_entry_point(0))?;
         let (mut parameters, mut declared) = (Vec::new(), Vec::new());
         let mut start = built_ins(module, &entry.function)?;
+        if self.hints.starts_early {
+            start += "follow_earlier_kernel();\n";
+        }
         for handle in globals {
             let variable = &module.global_variables[handle];
             if let Some(place) = place_of(variable) {
@@ -173,7 +186,7 @@ impl Unit<'_> {
         );
         let mut variables = module.global_variables.iter().map(|(_, variable)| variable);
         let uniform = variables.find(|one| one.space == AddressSpace::Uniform).and_then(place_of);
-        Ok(Translation { code, lanes, parameters, uniform })
+        Ok(Translation { code, lanes, parameters, uniform, starts_early: self.hints.starts_early })
     }
 
     /// The constants, the workgroup's variables and the uniform buffer.

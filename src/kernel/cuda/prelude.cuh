@@ -78,10 +78,18 @@ INLINE u32 team_mask() {
     return TEAM == 1 || TEAM >= 32 ? ~0u : ((1u << TEAM % 32) - 1) << (threadIdx.x & 31 & ~(TEAM - 1));
 }
 
-// Teams that share a warp come to different barriers, so each waits only for its own lanes.
+// Teams that share a warp come to different barriers, so each waits only for its own lanes. A whole
+// workgroup's barrier also tells the compiler that the lanes are together, which saves it checking.
 INLINE void barrier() {
-    if (GROUP == 32 || (TEAM > 1 && TEAM <= 32)) __syncwarp(team_mask());
+    if (TEAM < GROUP) __syncwarp(team_mask());
     else __syncthreads();
+}
+
+// Waits for the kernel before this one, in case this was launched before that had wholly ended.
+INLINE void follow_earlier_kernel() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
 }
 
 // Stores what this kernel won't read again, so that the cache keeps what it will.

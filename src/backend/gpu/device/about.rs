@@ -31,6 +31,8 @@ pub(crate) struct About {
     pub buffer_bytes: u64,
     pub binding_bytes: u64,
     pub workgroups: u32,
+    /// The most bytes that a new batch puts in one binding. Its records can then grow to twice that.
+    pub segment_bytes: u64,
 }
 
 /// After an open device's first failure, every call gives that error.

@@ -13,6 +13,8 @@ use crate::{Error, Result};
 
 /// From this compute capability on, the teams of one warp can wait at different barriers.
 const OLDEST: u32 = 70;
+/// From this one on, a kernel can be launched while the one before it is ending.
+const OVERLAPPING: u32 = 90;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Adapter {
@@ -21,6 +23,8 @@ pub(crate) struct Adapter {
     pub(super) nvrtc: Arc<Nvrtc>,
     /// What NVRTC compiles for.
     pub(super) target: String,
+    /// Whether that has launches which overlap.
+    pub(super) overlaps: bool,
 }
 
 impl Adapter {
@@ -43,11 +47,13 @@ impl Adapter {
             pci_address,
             driver: Driver::CUDA,
             buffer_bytes: 1 << 40,
-            // The shaders' indices have 32 bits.
-            binding_bytes: 1 << 32,
+            // The shaders' indices have 32 bits, and count words.
+            binding_bytes: 1 << 34,
+            segment_bytes: 1 << 33,
             workgroups: card.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
         };
-        Ok(Self { about, card, nvrtc: nvrtc.clone(), target })
+        let overlaps = capability >= OVERLAPPING && nvrtc.knows(OVERLAPPING as i32);
+        Ok(Self { about, card, nvrtc: nvrtc.clone(), target, overlaps })
     }
 }
 

@@ -17,6 +17,9 @@ use crate::{Error, Result};
 /// How long a wait sleeps before it asks the card again.
 const NAP: Duration = Duration::from_micros(50);
 
+/// The two groups of bindings of a dispatch.
+type Groups<'a> = [&'a Arc<[Buffer<Cuda>]>; 2];
+
 #[derive(Clone)]
 pub(crate) struct Cuda {
     /// Whether other processes can import what it allocates.
@@ -93,9 +96,33 @@ impl Cuda {
         self.call(|| unsafe { graphs::hold_if_captured(self.stream, commands) })
     }
 
-    /// Runs commands. With `is_dry`, it only loads their kernels, which a later run then need not.
-    pub fn run(&self, commands: &[Command<Self>], is_dry: bool) -> Result<()> {
-        self.call(|| commands.iter().try_for_each(|command| self.start(command, is_dry)))
+    /// Runs commands, in a way that a graph can capture.
+    pub fn run(&self, commands: &[Command<Self>]) -> Result<()> {
+        self.call(|| commands.iter().try_for_each(|command| self.start(command, false)))
+    }
+
+    /// The same outside a graph. A step that follows a kernel is launched as that ends, which saves
+    /// about a microsecond.
+    fn run_closely(&self, commands: &[Command<Self>]) -> Result<()> {
+        let mut follows_a_kernel = false;
+        self.call(|| {
+            commands.iter().try_for_each(|command| {
+                let is_kernel = matches!(command, Command::Dispatch(..));
+                self.start(command, std::mem::replace(&mut follows_a_kernel, is_kernel))
+            })
+        })
+    }
+
+    /// Loads the commands' kernels, which a later run then need not.
+    pub fn load(&self, commands: &[Command<Self>]) -> Result<()> {
+        self.call(|| {
+            commands.iter().try_for_each(|command| match command {
+                Command::Dispatch(image, first, second, _) => {
+                    self.function(image, [first, second.as_ref().unwrap_or(first)]).map(drop)
+                }
+                _ => Ok(()),
+            })
+        })
     }
 
     /// Waits for the stream, and reads a buffer's first word. It does not sleep as `fetch` does, so it
@@ -119,45 +146,56 @@ impl Cuda {
         self.primary().within(calls)?.map_err(|cause| self.watch.fail(cause))
     }
 
-    fn start(&self, command: &Command<Self>, is_dry: bool) -> Status {
+    fn function(&self, image: &Arc<Image>, groups: Groups) -> Status<usize> {
+        let uniform = match image.uniform.map(|[group, at]| &groups[group][at].memory) {
+            Some(Memory::Uniform(uniform)) => uniform,
+            _ => &self.shared.no_uniform,
+        };
+        uniform.function(self.primary(), image, self.stream)
+    }
+
+    fn launch(&self, image: &Arc<Image>, groups: Groups, grid: [u32; 2], is_early: bool) -> Status {
+        let function = self.function(image, groups)?;
+        let mut addresses: Vec<_> =
+            image.parameters.iter().map(|&[group, at]| groups[group][at].address()).collect();
+        let mut arguments: Vec<_> =
+            addresses.iter_mut().map(|one| std::ptr::from_mut(one).cast()).collect();
+        let mut early = sys::CUlaunchAttribute {
+            id: sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+            pad: [0; 4],
+            value: sys::CUlaunchAttributeValue { programmaticStreamSerializationAllowed: 1 },
+        };
+        let config = sys::CUlaunchConfig {
+            gridDimX: grid[0],
+            gridDimY: grid[1],
+            gridDimZ: 1,
+            blockDimX: image.lanes,
+            blockDimY: 1,
+            blockDimZ: 1,
+            sharedMemBytes: 0,
+            hStream: self.stream as _,
+            attrs: &raw mut early,
+            numAttrs: is_early.into(),
+        };
+        // SAFETY: there is an address for each parameter, and what they and the function belong to is
+        // released only when the card is idle. No index leaves its buffer, for the reasons in
+        // `by_wgpu/compile.rs`; a policy's come from the sizes of its matrices.
+        check(unsafe {
+            sys::cuLaunchKernelEx(
+                &config,
+                function as _,
+                arguments.as_mut_ptr(),
+                std::ptr::null_mut(),
+            )
+        })
+    }
+
+    fn start(&self, command: &Command<Self>, may_be_early: bool) -> Status {
         match command {
-            Command::Dispatch(image, first, second, [down, across]) => {
-                let bound = |[group, binding]: [usize; 2]| {
-                    &second.as_ref().filter(|_| group == 1).unwrap_or(first)[binding]
-                };
-                let uniform = match image.uniform.map(|place| &bound(place).memory) {
-                    Some(Memory::Uniform(uniform)) => uniform,
-                    _ => &self.shared.no_uniform,
-                };
-                let function = uniform.function(self.primary(), image, self.stream)?;
-                if is_dry {
-                    return Ok(());
-                }
-                let mut addresses: Vec<_> =
-                    image.parameters.iter().map(|&place| bound(place).address()).collect();
-                let mut arguments: Vec<_> =
-                    addresses.iter_mut().map(|one| std::ptr::from_mut(one).cast()).collect();
-                // SAFETY: there is an address for each parameter, and what they and the function belong
-                // to is released only when the card is idle. No index leaves its buffer, for the
-                // reasons in `by_wgpu/compile.rs`; a policy's come from the sizes of its matrices.
-                check(unsafe {
-                    let (stream, none) = (self.stream as _, std::ptr::null_mut());
-                    sys::cuLaunchKernel(
-                        function as _,
-                        *down,
-                        *across,
-                        1,
-                        image.lanes,
-                        1,
-                        1,
-                        0,
-                        stream,
-                        arguments.as_mut_ptr(),
-                        none,
-                    )
-                })
+            Command::Dispatch(image, first, second, grid) => {
+                let groups = [first, second.as_ref().unwrap_or(first)];
+                self.launch(image, groups, *grid, may_be_early && image.starts_early)
             }
-            _ if is_dry => Ok(()),
             Command::Copy(from, to) | Command::Deliver(from, to) => {
                 self.copy(from, to.part(0, from.bytes).address())
             }
@@ -222,7 +260,7 @@ impl Context for Cuda {
                 .map_or_else(|| Allocation::new(primary, bytes as usize), Ok)
         })?;
         let mut rest = Buffer { memory: Memory::Own(Arc::new(allocation)), offset: 0, bytes };
-        self.run(&[Command::Clear(rest.clone())], false)?;
+        self.run(&[Command::Clear(rest.clone())])?;
         let next = |&bytes: &u64| {
             let after = rest.after(bytes);
             std::mem::replace(&mut rest, after).part(0, bytes)
@@ -250,14 +288,15 @@ impl Context for Cuda {
     }
 
     fn compile(&self, program: &Program) -> Result<Self::Kernel> {
-        let Translation { code, lanes, parameters, uniform } =
+        let Translation { code, lanes, parameters, uniform, starts_early } =
             translate(program.source, program.overrides, program.variant)?;
-        let Adapter { nvrtc, target, .. } = &self.shared.adapter;
+        let Adapter { nvrtc, target, overlaps, .. } = &self.shared.adapter;
         Ok(Arc::new(Image {
             code: super::cache::compiled(nvrtc, &code, target)?,
             lanes,
             parameters,
             uniform,
+            starts_early: starts_early && *overlaps,
         }))
     }
 
@@ -282,7 +321,7 @@ impl Context for Cuda {
     }
 
     fn submit(&self, lists: impl IntoIterator<Item = Vec<Command<Self>>>) -> Result<()> {
-        lists.into_iter().try_for_each(|commands| self.run(&commands, false))
+        lists.into_iter().try_for_each(|commands| self.run_closely(&commands))
     }
 
     fn time(&self, dispatches: Vec<Command<Self>>) -> Result<f64> {
@@ -297,8 +336,8 @@ impl Context for Cuda {
                 check(sys::cuEventRecord(event, self.stream as _)).map(|()| event)
             })
         };
-        self.run(&dispatches, true)?;
-        let (start, (), end) = (mark()?, self.run(&dispatches, false)?, mark()?);
+        self.load(&dispatches)?;
+        let (start, (), end) = (mark()?, self.run_closely(&dispatches)?, mark()?);
         self.wait()?;
         // SAFETY: both events are alive and have happened.
         self.call(|| check(unsafe { sys::cuEventElapsedTime(&mut milliseconds, start, end) }))?;

@@ -88,6 +88,10 @@ impl Nvrtc {
         Some(format!("{}_{nearest}", if nearest == capability { "sm" } else { "compute" }))
     }
 
+    pub(super) fn knows(&self, capability: i32) -> bool {
+        self.capabilities.contains(&capability)
+    }
+
     pub(super) fn options(&self, target: &str) -> Vec<String> {
         // A multiplication and an addition are fused only where the shader says so.
         let fixed = ["--std=c++17", "--fmad=false", "--disable-warnings"];

@@ -54,6 +54,7 @@ pub(crate) fn about(adapter: &wgpu::Adapter) -> About {
         has_64_bit_integers: adapter.features().contains(wgpu::Features::SHADER_INT64),
         workgroup_bytes: limits.max_compute_workgroup_storage_size,
     };
+    let binding_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
     About {
         api: Api::Wgpu,
         backend: format!("{:?}", info.backend),
@@ -64,7 +65,8 @@ pub(crate) fn about(adapter: &wgpu::Adapter) -> About {
         pci_address: info.device_pci_bus_id,
         driver,
         buffer_bytes: limits.max_buffer_size,
-        binding_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size),
+        binding_bytes,
+        segment_bytes: binding_bytes.min(1 << 31),
         workgroups: limits.max_compute_workgroups_per_dimension,
     }
 }
