@@ -4,8 +4,8 @@
     taskset -c 0,1 python benches/defenders.py runs/defenders two-cores --device cpu
     python benches/defenders.py runs/defenders ship
 
-Each case writes its figures to the folder. `ship` makes the folder's weights `pretrained`, and
-publishes their scores.
+Each case writes its figures to the folder. `ship` publishes them, and those of `duel.py`, and makes the
+folder's weights `pretrained`. After a new build, `tasks.py --only scores checksums` then scores those.
 Validation networks make every choice, and the test networks give only the scores.
 """
 
@@ -16,10 +16,11 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+import duel
 import tables
+import task_tables
 
 import netsiege
-from netsiege._env.score import listed
 
 #: Each case's task, seconds and seeds.
 RUNS = {
@@ -54,13 +55,13 @@ def trained(case: str, args: argparse.Namespace) -> dict[str, Any]:
         "steps_per_second": best["steps_per_second"],
         "scores": [score(run["out"], task, args) for run in runs],
         "best": runs.index(best),
-        "contain": score("contain", task, args)["win_rate"],
+        **{name: score(name, task, args)["win_rate"] for name in ("idle", "contain")},
     }
 
 
 def transfer(args: argparse.Namespace) -> dict[str, Any]:
     """The wins of the small task's defender, and of `contain`, on networks that it never met."""
-    policies = {"trained": args.folder / "1k.safetensors", "contain": "contain"}
+    policies = {"trained": args.folder / "1k.safetensors", "idle": "idle", "contain": "contain"}
     found = {
         task: {name: score(policy, task, args) for name, policy in policies.items()}
         for task in LARGER
@@ -70,28 +71,27 @@ def transfer(args: argparse.Namespace) -> dict[str, Any]:
         with contextlib.closing(netsiege.make_vec(args.files / name, **game)) as env:
             played = {key: env.evaluate(each, seed=1) for key, each in policies.items()}
         found[name] = {
-            key: {"win_rate": each["blue_win_rate"], "mean_length": each["mean_length"]}
+            key: {"win_rate": each["blue_win_rate"], "episodes": each["episodes"]}
             for key, each in played.items()
         }
     return found
 
 
 def ship(folder: Path) -> None:
-    """The largest outbreak has no run of its own, and gets the defender of the case `transfer`."""
+    """Publishes whichever cases the folder has."""
     found = {each.stem: json.loads(each.read_text()) for each in sorted(folder.glob("*.json"))}
-    chosen = {
-        run["task"]: (case, run["scores"][run["best"]])
-        for case, run in found.items()
-        if case in RUNS and case != "two-cores"
+    files = {
+        run["task"]: case for case, run in found.items() if case in RUNS.keys() - {"two-cores"}
     }
-    chosen[LARGER[-1]] = "1k", found["transfer"][LARGER[-1]]["trained"]
-    published = json.loads(tables.PUBLISHED.read_text())
-    for task, (case, figures) in chosen.items():
-        if figures["episodes"] != listed()[task]["episodes"]:
-            raise SystemExit(f"{folder}: the score of {task} is from a trial, with --episodes")
-        shutil.copy(folder / f"{case}.safetensors", tables.TASKS / f"{task}.safetensors")
-        published[task]["scores"]["pretrained"] = figures
-    tables.PUBLISHED.write_text(json.dumps(published, indent=1) + "\n")
+    if "duel" in found:
+        files[duel.TASK] = "hardened"
+        files |= {
+            f"{duel.TASK}-red-{at}": f"against-{it}" for at, it in enumerate(task_tables.DUELLISTS)
+        }
+    for name, case in files.items():
+        shutil.copy(folder / f"{case}.safetensors", task_tables.TASKS / f"{name}.safetensors")
+    figures = json.loads(task_tables.DEFENDERS.read_text()) | found
+    task_tables.DEFENDERS.write_text(json.dumps(figures, indent=1) + "\n")
     tables.write_pages()
 
 

@@ -1,9 +1,10 @@
 """Does self-play harden a defender? Each of three defenders meets a red that is trained to beat it.
 
-    python benches/duel.py --folder runs/duel
+    python benches/duel.py --folder runs/defenders
 
 One defender is trained by self-play, another against the script alone, and the third is `contain`.
-The three trials share the device, and the wins are on the test networks.
+The three trials share the device, and the wins are on the test networks. The duel's own reds and
+its `pretrained` are the files of one such run, which `defenders.py` ships.
 """
 
 import argparse
@@ -13,6 +14,8 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
+
+import task_tables
 
 import netsiege
 
@@ -37,14 +40,13 @@ def trial(name: str, args: argparse.Namespace) -> dict[str, float]:
     run = train(name, args, *options[name]) if name in options else untrained
     defender, steps = run["out"], run["steps"] // (2 if "rival" in run else 1)
     red = train(f"against-{name}", args, "--steps", args.red_steps, "--blue", defender, *EXPLORING)
-    score = netsiege.score(defender, TASK, episodes=args.episodes, device=args.device)
 
     def wins(red: str) -> float:
         game: dict[str, Any] = {"task": TASK, "split": "test", "red": red, "device": args.device}
-        env = netsiege.make_vec(**game, num_envs=score["episodes"])
+        env = netsiege.make_vec(**game, num_envs=args.episodes)
         return env.evaluate(defender, seed=1, progress=False)["blue_win_rate"]
 
-    found = {"script": wins("scripted"), "pool": score["win_rate"], "own_red": wins(red["out"])}
+    found = {"script": wins("scripted"), "own_red": wins(red["out"])}
     found = {"steps": steps} | {key: round(share, 4) for key, share in found.items()}
     print(f"{name}: {found}", flush=True)
     return found
@@ -56,16 +58,16 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--seconds", type=float, default=45, help="of self-play")
     parser.add_argument("--steps", type=int, default=80_000_000, help="against the script")
-    parser.add_argument("--red-steps", type=int, default=45_000_000, help="of each new red")
-    parser.add_argument("--episodes", type=int, help="by default the task's")
+    parser.add_argument("--red-steps", type=int, default=100_000_000, help="of each new red")
+    parser.add_argument("--episodes", type=int, default=3456)
     parser.add_argument("--device", default="auto")
     args = parser.parse_args()
     args.folder.mkdir(parents=True, exist_ok=True)
-    names = "hardened", "sheltered", "contain"
+    names = list(task_tables.DUELLISTS)
     with ProcessPoolExecutor(len(names), multiprocessing.get_context("spawn")) as pool:
         found = dict(zip(names, pool.map(partial(trial, args=args), names), strict=True))
     settings = {key: getattr(args, key) for key in ("seed", "seconds", "red_steps")}
-    (args.folder / "wins.json").write_text(json.dumps(settings | found, indent=1) + "\n")
+    (args.folder / "duel.json").write_text(json.dumps(settings | found, indent=1) + "\n")
 
 
 if __name__ == "__main__":

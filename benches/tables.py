@@ -13,8 +13,6 @@ from typing import Any
 
 ROOT = Path(__file__).parents[1]
 FIGURES = ROOT / "benches/h100.json"
-TASKS = ROOT / "src/batch/spec/tasks"
-PUBLISHED = TASKS / "published.json"
 PAGES = [
     ROOT / f"docs/{name}.md"
     for name in ("performance", "performance-training", "own-model", "own-rules", "tasks")
@@ -189,52 +187,6 @@ def jax_training(cases: Cases) -> Rows:
         yield [speed(jax), f"{jax['compiling']:.0f} s", f"{ratio(ours, jax):.1f} times"]
 
 
-def scores(_: Cases) -> Rows:
-    def cell(score: dict[str, float] | None) -> str:
-        whole = "{win_rate:.1%} ({win_rate_low:.1%} to {win_rate_high:.1%}) | {availability:.0%}"
-        return whole.format(**score) if score else "- | -"
-
-    headings = "`idle`", "`camp`", "`contain`", "Availability", "`pretrained`", "Availability"
-    yield ["Task", "Episodes", *headings]
-    for task, found in json.loads(PUBLISHED.read_text()).items():
-        each = found["scores"]
-        cheap = [f"{each[name]['win_rate']:.1%}" for name in ("idle", "camp")]
-        best = [cell(each.get(name)) for name in ("contain", "pretrained")]
-        yield [f"`{task}`", f"{each['idle']['episodes']:,}", *cheap, *best]
-
-
-def tricks_of(found: Cases) -> dict[str, float]:
-    return {**found["constants"], **found["places"], **found["tricks"]}
-
-
-def soundness(_: Cases) -> Rows:
-    published = json.loads(PUBLISHED.read_text())
-    yield ["Trick", *(f"`{task}`" for task in published)]
-    wins = [tricks_of(found) for found in published.values()]
-    for trick, meaning in TRICKS.items():
-        yield [meaning, *(f"{each[trick]:.1%}" for each in wins)]
-    counts = (found["scores"]["idle"]["episodes"] * found["share"] for found in published.values())
-    counts_of = [max(4, round(count)) for count in counts]
-    yield ["episodes of each constant action", *(f"{max(1, count // 16)}" for count in counts_of)]
-    yield ["episodes of each other trick", *(f"{count // 4}" for count in counts_of)]
-    gains = (100 * found["renumbering"]["contain"] for found in published.values())
-    yield [
-        "`contain`'s gain in points, with the hubs numbered first",
-        *map("{:+.1f}".format, gains),
-    ]
-    yield ["episodes in each order", *(f"{4 * count:,}" for count in counts_of)]
-
-
-TRICKS = {
-    "constant": "the best constant action, scanning included",
-    "first_places": "a scan, then isolating or cleaning the list's first places, in 48 episodes or more",
-    "camp": "`camp`, with an action for every node",
-    "entry": "isolating the entry nodes, or hardening them in the intrusion",
-    "high_value": "the same with the high-value nodes, where blue is shown any",
-    "blind": "`contain`, shown no compromise and no attack",
-}
-
-
 def models(cases: Cases) -> Rows:
     yield ["Network", "Steps of training", "Wins", "95% interval", "`idle` wins", "`contain` wins"]
     for name, each in section(cases, "models").items():
@@ -262,7 +214,15 @@ def own_rules(cases: Cases) -> Rows:
 
 TABLES = {
     each.__name__: each
-    for each in (race, tasks, twin, recording, start, training, models, scores, soundness)
+    for each in (
+        race,
+        tasks,
+        twin,
+        recording,
+        start,
+        training,
+        models,
+    )
 } | {
     "apis": on_both_apis("apis", "Game", LAYOUTS),
     "games": on_both_apis("games", "What differs", GAMES),

@@ -24,6 +24,7 @@ from typing import Any
 
 import numpy as np
 import tables
+import task_tables
 
 import netsiege
 from netsiege import _core
@@ -41,8 +42,8 @@ Player = Callable[[netsiege.VectorEnv], Any]
 
 def checksums(task: str) -> dict[str, str]:
     """Those of the task's files, of its games under random actions, and of how `contain` plays."""
-    digest = hashlib.sha256((tables.TASKS / f"{task}.yaml").read_text().encode())
-    for red in sorted(tables.TASKS.glob(f"{task}-red-*")):
+    digest = hashlib.sha256((task_tables.TASKS / f"{task}.yaml").read_text().encode())
+    for red in sorted(task_tables.TASKS.glob(f"{task}-red-*")):
         digest.update(red.read_bytes())
 
     def of_games(policy: str) -> str:
@@ -191,7 +192,7 @@ def faults(found: dict[str, Any]) -> Iterator[str]:
     wins = {name: score["win_rate"] for name, score in found["scores"].items()}
     if wins["idle"] > 0.05:
         yield f"idle wins {wins['idle']:.1%}"
-    for trick, share in [("camp", wins["camp"]), *tables.tricks_of(found).items()]:
+    for trick, share in [("camp", wins["camp"]), *task_tables.tricks_of(found).items()]:
         if share > 0.1:
             yield f"the trick {trick} wins {share:.1%}"
     if not 0.15 <= wins["contain"] <= 0.65:
@@ -234,7 +235,7 @@ def main() -> int:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="keeps the rest")
     parser.add_argument("--device", default="auto")
     parser.add_argument("--jobs", type=int, default=4, help="processes, which mostly compile")
-    parser.add_argument("--out", type=Path, default=tables.PUBLISHED, help="is updated")
+    parser.add_argument("--out", type=Path, default=task_tables.PUBLISHED, help="is updated")
     parser.add_argument(
         "--share", type=float, default=1.0, help="of the episodes that check soundness"
     )
@@ -255,7 +256,7 @@ def main() -> int:
             print(f"{task}, {part}: {job.exception() or published[task][part]}", flush=True)
     wrong = [f"{task}: {fault}" for task in args.tasks for fault in faults(published[task])]
     print("\n".join(wrong) or "All are sound.")
-    if args.out == tables.PUBLISHED:
+    if args.out == task_tables.PUBLISHED:
         tables.write_pages()
     return bool(wrong) or any(job.exception() for job in jobs)
 

@@ -96,7 +96,7 @@ fn a_duel_on_four_times_the_nodes_has_twice_the_actions_and_random_infections() 
     let game = settled(json!({ "task": "duel-100-v1", "network": "ring:nodes=400" })).unwrap();
     assert_eq!(game.actions_per_step, Some(2));
     let skill = setting(&game, "red.action_set.random_infect.chance");
-    assert!((400.0 * skill.powi(2) - 2.0 * 100.0 * 0.037f64.powi(2)).abs() < 1e-9, "{skill}");
+    assert!((400.0 * skill.powi(2) - 2.0 * 100.0 * 0.034f64.powi(2)).abs() < 1e-9, "{skill}");
     assert_eq!(game.to_json()["reward"]["taken"], -0.01 / 4.0);
 }
 

@@ -22,7 +22,7 @@ from .game import (
     is_duel,
     side_of,
 )
-from .settings import FOR_LONG_LISTS, FOR_TASKS, Settings, as_text, read_stored
+from .settings import FOR_LONG_LISTS, FOR_TASKS, FOR_TASKS_ON_A_CPU, Settings, as_text, read_stored
 
 #: The settings that a checkpoint's weights and opponents depend on.
 _FIXED = ("self_play", "architecture", "hidden", "width")
@@ -74,7 +74,8 @@ def make(typed: Typed, locks: contextlib.ExitStack) -> Plan:
     defaults = FOR_LONG_LISTS if has_long_list(configs, side) else {}
     is_task = any("task" in each for each in configs)
     if is_task and side == "blue" and "model" not in typed.settings:
-        defaults = defaults | FOR_TASKS
+        has_cuda = ranks.has_cuda(typed.settings.get("device", Settings.device))
+        defaults = defaults | FOR_TASKS | ({} if has_cuda else FOR_TASKS_ON_A_CPU)
     # Naming any red, even the duel's own, turns self-play off.
     self_play = is_duel(configs) and not any("red" in each for each in configs)
     settings = _settings(

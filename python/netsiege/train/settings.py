@@ -122,16 +122,20 @@ class Settings:
 
 #: Other defaults, for a task or any long `ranked` list. Such games need many small updates.
 FOR_LONG_LISTS = {"architecture": "nodes", "minibatches": 16, "entropy": 0.01, "gamma": 0.99}
-#: Blue's in a task. It starts from good play, where what one action changes is
-#: small beside the luck of a game, and pays off late.
+#: Blue's in a task. What an action changes pays off late, and seldom shows in the next view. So values
+#: misjudge it, and advantages must come almost wholly from how the games really end.
 FOR_TASKS = {
     "imitate": 0.08,
-    "learning_rate": 1e-3,
-    "entropy": 0.03,
-    "gamma": 0.995,
-    "gae": 0.93,
+    "horizon": 128,
+    "minibatches": 64,
+    "learning_rate": 3e-3,
+    "entropy": 0.005,
+    "gamma": 0.998,
+    "gae": 0.98,
     "temperature": 0.1,
 }
+#: A CPU has time for little more than the copy, which its small batches would soon spoil.
+FOR_TASKS_ON_A_CPU = {"imitate": 0.5, "learning_rate": 5e-4}
 
 _STORED = {
     field.name: field for field in dataclasses.fields(Settings) if "is_stored" in field.metadata

@@ -6,7 +6,7 @@ families:
   - watts-strogatz:nodes=90..110,k=4,p=0.2
   - gnp:nodes=90..110,p=0.04
 graphs: {train: 512, validation: 64, test: 64}
-episodes: 3072
+episodes: 3456
 seed: 1
 reds: [duel-100-v1-red-0]
 config:
@@ -17,10 +17,10 @@ config:
   reward: {won: 1, lost: -1, cleaned: 0.01, taken: -0.01}
   overrides:
     red.action_set:
-      spread: {use: true, chance: 0.3}
-      random_infect: {use: true, chance: 0.037}
+      spread: {use: true, chance: 0.35}
+      random_infect: {use: true, chance: 0.034}
       zero_day.days_required: 19
-    red.natural_spreading.chance: {to_connected_node: 0.1, to_unconnected_node: 0}
+    red.natural_spreading.chance: {to_connected_node: 0.18, to_unconnected_node: 0}
     blue.action_set: {isolate_node: true, reconnect_node: true, do_nothing: true}
     game_rules.max_steps: 200
     game_rules.blue_loss_condition:
