@@ -224,6 +224,7 @@ TABLES = {
         models,
     )
 } | {
+    **task_tables.TABLES,
     "apis": on_both_apis("apis", "Game", LAYOUTS),
     "games": on_both_apis("games", "What differs", GAMES),
     "sizes": on_both_apis("games", "Network", SIZES),

@@ -168,7 +168,8 @@ def test_the_fused_layers_are_those_of_the_network(with_triton, observation, wid
     from netsiege.train import fused_nodes
 
     monkeypatch.setattr(fused_nodes, "_WARPS", 2)
-    env = netsiege.make_vec(num_envs=5, observation=observation, output="torch", device="cpu")
+    game = {"observation": observation, "seed": 0}
+    env = netsiege.make_vec(num_envs=16, output="torch", device="cpu", **game)
     torch.manual_seed(0)
     network = train.NodeShared(env, (20,), width).to(with_triton)
     for weights, bias in network.layers(torch.float32).values():
