@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import task_tables
+
 ROOT = Path(__file__).parents[1]
 FIGURES = ROOT / "benches/h100.json"
 PAGES = [
