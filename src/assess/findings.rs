@@ -7,7 +7,7 @@ use super::harm::{Harm, gain_in_risk, risk_of};
 use super::lab::{Lab, Survey};
 use super::options::Options;
 use super::simple_rules::{RANDOM, SimpleRules};
-use super::trial::{Rival, Trial};
+use super::trial::Trial;
 use super::{assumptions, summary};
 use crate::batch::{Case, Ending, Fix, wilson};
 use crate::network::Dice;
@@ -249,9 +249,8 @@ fn simple_plans(
         let mut plans: Vec<_> =
             orders.map(|order| order[..count.min(order.len())].to_vec()).collect();
         if plans.len() == 2 {
-            let mut hardening = Rival::all([plans[1].clone()]);
-            Trial::new(&plans[0], harm).run(lab, &mut hardening, 2 * episodes)?;
-            plans.remove(usize::from(hardening[0].gain.mean() <= 0.0));
+            let gain = Trial::new(&plans[0], harm).settle(lab, &plans[1], 2 * episodes)?;
+            plans.remove(usize::from(gain.mean() <= 0.0));
         }
         let plan = plans.pop().unwrap_or_default();
         let endings = lab.play(seed, std::slice::from_ref(&plan), episodes)?.remove(0);

@@ -1,5 +1,6 @@
 //! Plays plans against each other, on the same random draws.
 
+use super::question::unit_of_search;
 use super::traffic::Traffic;
 use crate::batch::{Case, Ending, Fix, Tracker, Trail};
 use crate::scenario::Scenario;
@@ -26,8 +27,9 @@ pub(super) struct Survey {
 
 pub(super) struct Lab<'a, 'b> {
     tracker: Tracker,
-    /// The episodes behind a figure, which is also the unit of the search's work.
+    /// The episodes behind a figure, and those that make a unit of the search's work.
     pub episodes: usize,
+    pub unit: usize,
     seeds_used: u64,
     played: u64,
     expected: u64,
@@ -55,12 +57,13 @@ impl<'a, 'b> Lab<'a, 'b> {
         }?;
         batch.check_agent(policy)?;
         let tracker = Tracker::new(batch, policy);
-        Ok(Self { tracker, episodes, seeds_used: 0, played: 0, expected: 0, progress })
+        let unit = unit_of_search(episodes);
+        Ok(Self { tracker, episodes, unit, seeds_used: 0, played: 0, expected: 0, progress })
     }
 
-    /// Says how much work lies ahead, in units of [`episodes`](Self::episodes).
-    pub fn expect(&mut self, units: usize) {
-        self.expected = (units * self.episodes) as u64;
+    /// Says how much work lies ahead: that of so many figures, and so many units of the search.
+    pub fn expect(&mut self, figures: usize, units: usize) {
+        self.expected = (figures * self.episodes + units * self.unit) as u64;
     }
 
     pub fn tracker(&self) -> &Tracker {
@@ -131,12 +134,18 @@ impl<'a, 'b> Lab<'a, 'b> {
         Ok(self.play_cases(seed, &cases)?.chunks(each).map(<[_]>::to_vec).collect())
     }
 
-    fn counted(&mut self, seed: u64, plan: &[Fix], bytes_of_trails: u64) -> Result<Survey> {
+    fn counted(
+        &mut self,
+        seed: u64,
+        plan: &[Fix],
+        count: usize,
+        bytes_of_trails: u64,
+    ) -> Result<Survey> {
         let batch = self.tracker.batch();
         let (envs, traffic) = (batch.envs(), Traffic::new(&batch.networks()[0]));
         let wanted = (bytes_of_trails / batch.plan().bytes_per_env).max(LEAST_TRAILS) as usize;
         let mut survey = Survey { endings: Vec::new(), traffic, trails: Vec::new() };
-        for cases in cases_of(plan, self.episodes).collect::<Vec<_>>().chunks(envs) {
+        for cases in cases_of(plan, count).collect::<Vec<_>>().chunks(envs) {
             survey.endings.extend(self.play_batch(seed, cases, true)?);
             survey.traffic.add(&self.tracker.traffic()?);
             let more = self.tracker.trails(cases.len().min(wanted - survey.trails.len()))?;
@@ -148,12 +157,12 @@ impl<'a, 'b> Lab<'a, 'b> {
     /// Follows red through fresh episodes, for the search.
     pub fn survey(&mut self, plan: &[Fix]) -> Result<Survey> {
         let seed = self.fresh_seed();
-        self.counted(seed, plan, SURVEYED_BYTES)
+        self.counted(seed, plan, self.unit, SURVEYED_BYTES)
     }
 
     /// Follows red through the episodes of the findings, and reads many routes if `routes`.
     pub fn final_survey(&mut self, plan: &[Fix], routes: bool) -> Result<Survey> {
-        self.counted(self.reserved_seed(), plan, u64::from(routes) * REPORTED_BYTES)
+        self.counted(self.reserved_seed(), plan, self.episodes, u64::from(routes) * REPORTED_BYTES)
     }
 }
 

@@ -69,7 +69,7 @@ impl Question {
         let options = Options::new(self, network, &builder.lower()?.scenario)?;
         let room = own.len() + wanted;
         let mut lab = Lab::new(builder, &self.policy, room, episodes, build, progress)?;
-        lab.expect(findings::cost(room) + search::cost(wanted));
+        lab.expect(findings::cost(room), search::cost(wanted));
 
         let rules = SimpleRules::new(network, &options, &lab.survey(&[])?, room);
         let plan = Search { lab: &mut lab, network, options: &options, rules: &rules, own: &own }

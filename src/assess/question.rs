@@ -9,6 +9,10 @@ use crate::{Agent, Device, Error, GameSpec, Network, Observation, Result};
 const USUAL_CHANGES: usize = 5;
 const MOST_CHANGES: usize = 100;
 const EPISODES: std::ops::RangeInclusive<usize> = 32..=1 << 22;
+/// Beyond so many episodes, surer figures are worth more than a finer search, and cost far less. So
+/// they get up to `FINER` times as many.
+const AMPLE_EPISODES: usize = 16_000;
+const FINER: usize = 4;
 const MOST_NODES: usize = 1_000_000;
 const MOST_EDGES: usize = 5_000_000;
 
@@ -164,6 +168,12 @@ impl Question {
         let has_gpu = !devices.iter().all(is_slow) && Device::parse_list("all")? != [Device::Auto];
         let (node_episodes, least, most) =
             if has_gpu { (80_000_000, 2_000, 64_000) } else { (300_000, 1_000, 4_000) };
-        Ok((node_episodes / network.node_count()).clamp(least, most) / 500 * 500)
+        let unit = (node_episodes / network.node_count()).clamp(least, most) / 500 * 500;
+        Ok(if unit > AMPLE_EPISODES { FINER * unit } else { unit })
     }
+}
+
+/// The unit of the search's work, where a figure has so many episodes.
+pub(super) fn unit_of_search(episodes: usize) -> usize {
+    episodes.min(AMPLE_EPISODES).max(episodes / FINER)
 }

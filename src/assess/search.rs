@@ -11,11 +11,11 @@ use super::lab::{Lab, Survey};
 use super::moves::{MOST_MOVES, Moves};
 use super::options::Options;
 use super::simple_rules::SimpleRules;
-use super::trial::{Rival, Trial};
+use super::trial::{Estimate, Rival, Trial};
 use crate::batch::Fix;
 use crate::{Network, Result};
 
-/// The work of a round of a race, and the most of a proof, in units of a figure's episodes.
+/// The work of a round of a race, and the most of a proof, in the lab's units.
 #[derive(Clone, Copy)]
 struct Effort {
     round: usize,
@@ -23,7 +23,7 @@ struct Effort {
 }
 
 const FOR_A_MOVE: Effort = Effort { round: 2, proof: 4 };
-/// The findings will compare whole plans, so the search must tell them apart more finely than those.
+/// The findings will compare whole plans, so the search must tell them apart at least as finely.
 const FOR_WHOLE_PLANS: Effort = Effort { round: 5, proof: 8 };
 /// One in so many stays after a round.
 const THINNING: usize = 3;
@@ -137,19 +137,17 @@ impl<'a> Search<'a, '_, '_> {
         let harm =
             self.lab.survey(&plan).map(|it| Harm::among(self.lab.scenario(), &it.endings))?;
         let mut shorter = Rival::all(found.iter().map(|&fix| without(&plan, fix)));
-        let work = (found.len() + 1) * self.lab.episodes;
+        let work = (found.len() + 1) * self.lab.unit;
         Trial::new(&plan, harm).run(self.lab, &mut shorter, work)?;
         shorter.sort_by(|a, b| a.gain.mean().total_cmp(&b.gain.mean()));
         let mut kept = self.own.to_vec();
         kept.extend(shorter.iter().map(|rival| found[rival.place]));
         // Of two changes that do the same, each seems useless until the other has gone.
-        let is_useless = |rival: &Rival| rival.gain.mean() >= rival.gain.interval();
-        for rival in shorter.iter().rev().filter(|rival| is_useless(rival)) {
-            let mut again = Rival::all([without(&kept, found[rival.place])]);
-            let work = 2 * self.lab.episodes;
-            Trial::new(&kept, harm).run(self.lab, &mut again, work)?;
-            if is_useless(&again[0]) {
-                kept = again.remove(0).plan;
+        let loses_nothing = |gain: Estimate| gain.mean() >= gain.interval();
+        for rival in shorter.iter().rev().filter(|rival| loses_nothing(rival.gain)) {
+            let (fewer, work) = (without(&kept, found[rival.place]), 2 * self.lab.unit);
+            if loses_nothing(Trial::new(&kept, harm).settle(self.lab, &fewer, work)?) {
+                kept = fewer;
             }
         }
         Ok(kept)
@@ -190,7 +188,7 @@ impl<'a> Search<'a, '_, '_> {
             (rival.gain.mean() + side * rival.gain.interval()) / price(&rival.plan)
         };
         while field.len() > 1 {
-            let work = effort.round * self.lab.episodes;
+            let work = effort.round * self.lab.unit;
             trial.run(self.lab, &mut field, work)?;
             let to_beat = field.iter().map(|rival| bound(rival, -1.0)).fold(0.0, f64::max);
             let staying = field.len().div_ceil(THINNING);
@@ -206,18 +204,11 @@ impl<'a> Search<'a, '_, '_> {
 
     /// Whether a rival is better than the plan in fresh episodes.
     fn proves(&mut self, plan: &[Fix], rival: &[Fix], harm: Harm, effort: Effort) -> Result<bool> {
-        let (mut trial, mut only) = (Trial::new(plan, harm), Rival::all([rival.to_vec()]));
-        // A first look settles a clear case. Its bar is high, so that looking twice adds little luck.
-        for units in [1, effort.proof - 1] {
-            let work = units * self.lab.episodes;
-            trial.run(self.lab, &mut only, work)?;
-            if only[0].gain.mean().abs() > 1.5 * only[0].gain.interval() {
-                break;
-            }
-        }
+        let work = effort.proof * self.lab.unit;
+        let gain = Trial::new(plan, harm).settle(self.lab, rival, work)?;
         // Only a longer plan asks more of anyone, and so needs to be better beyond doubt.
-        let doubt = if rival.len() > plan.len() { only[0].gain.interval() } else { 0.0 };
-        Ok(only[0].gain.mean() > doubt)
+        let doubt = if rival.len() > plan.len() { gain.interval() } else { 0.0 };
+        Ok(gain.mean() > doubt)
     }
 }
 

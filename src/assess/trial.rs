@@ -120,6 +120,17 @@ impl<'a> Trial<'a> {
         self.play(lab, rivals, count as usize, shares).map(drop)
     }
 
+    /// What one rival gains, from up to `work` episodes.
+    pub fn settle(mut self, lab: &mut Lab, rival: &[Fix], work: usize) -> Result<Estimate> {
+        let mut only = Rival::all([rival.to_vec()]);
+        // A first look settles a clear case. Its bar is high, so that looking twice adds little luck.
+        self.run(lab, &mut only, work / 4)?;
+        if only[0].gain.mean().abs() <= 1.5 * only[0].gain.interval() {
+            self.run(lab, &mut only, work - work / 4)?;
+        }
+        Ok(only[0].gain)
+    }
+
     /// The plan plays `count` episodes. Rivals replay those of a kind among the first share of them.
     fn play(
         &mut self,
