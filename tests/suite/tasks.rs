@@ -52,6 +52,16 @@ fn a_task_on_four_times_the_nodes_has_twice_the_actions_and_infections() {
 }
 
 #[test]
+fn a_worm_spreads_more_slowly_on_a_denser_network_than_the_tasks() {
+    let along_edges = |k: u32| {
+        let network = format!("watts-strogatz:nodes=100,k={k}");
+        let game = settled(json!({ "task": "outbreak-1k-v1", "network": network })).unwrap();
+        setting(&game, "red.natural_spreading.chance.to_connected_node")
+    };
+    assert_eq!([2, 4, 16].map(along_edges), [0.6, 0.6, 0.6 / 8.0]);
+}
+
+#[test]
 fn options_override_a_task_and_a_task_replaces_another_game() {
     let task = json!({ "task": "outbreak-100-v1", "split": "test" });
     let plain = settled(task.clone()).unwrap();

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{GameSpec, Pool, Source};
 use crate::host::input::quoted;
-use crate::{Error, Result};
+use crate::{Error, Network, Result};
 
 macro_rules! files {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("tasks/", $name, ".yaml")))),*] };
@@ -87,6 +87,13 @@ const RATES: [(&str, f64); 4] = [
     ("blue.false_alarm.seen", 1.0),
     ("blue.false_alarm.attacked", 1.0),
 ];
+/// The same for the chances along an edge.
+const ALONG_EDGES: [(&str, f64); 2] = [
+    ("red.natural_spreading.chance.to_connected_node", 1.0),
+    ("red.action_set.spread.chance", 0.5),
+];
+/// The mean number of a node's neighbours, in every task's networks.
+const DEGREE: f64 = 4.0;
 /// The settings that count the nodes which an episode marks.
 const MARKS: [&str; 2] = ["placement.entry.count", "placement.high_value.count"];
 /// The terms of a reward that count nodes.
@@ -125,9 +132,10 @@ impl Task {
         })
     }
 
-    /// Its game for networks of up to so many nodes. Each of blue's actions meets as many new
+    /// Its game for other networks. On the largest, each of blue's actions meets as many new
     /// infections and false alarms as in the task.
-    fn scaled_to(&self, nodes: usize) -> Result<GameSpec> {
+    fn scaled_to(&self, networks: &[Network]) -> Result<GameSpec> {
+        let nodes = networks.iter().map(Network::node_count).max().unwrap_or(1);
         let (mut spec, growth) = (self.game()?, nodes as f64 / self.nodes as f64);
         let grown = |name: &str, count: f64, most: usize| {
             let factor = if self.grows.iter().any(|it| it == name) { growth.sqrt() } else { 1.0 };
@@ -137,9 +145,12 @@ impl Task {
         let actions = grown("actions_per_step", before, MOST_ACTIONS);
         spec.actions_per_step = Some(actions as u32);
         let (mode, rarer) = (spec.mode(), actions / before / growth);
-        let rates = RATES.into_iter().filter_map(|(path, power)| {
-            Some((path, (mode.number(path)? * rarer.powf(power)).min(1.0)))
-        });
+        // More edges give red more victims, and also more ways round each node that blue isolates.
+        let slower = (DEGREE / mean_degree(networks).max(DEGREE)).powf(1.5);
+        let factors = RATES.map(|(path, power)| (path, rarer.powf(power))).into_iter();
+        let rates = factors
+            .chain(ALONG_EDGES.map(|(path, power)| (path, slower.powf(power))))
+            .filter_map(|(path, factor)| Some((path, (mode.number(path)? * factor).min(1.0))));
         let marks = MARKS
             .into_iter()
             .filter_map(|path| Some((path, grown(path, mode.number(path)?, nodes / 3))));
@@ -150,6 +161,12 @@ impl Task {
         }
         Ok(spec)
     }
+}
+
+fn mean_degree(networks: &[Network]) -> f64 {
+    let arcs = |it: &Network| (0..it.node_count() as u32).flat_map(|n| it.neighbours(n)).count();
+    let nodes: usize = networks.iter().map(Network::node_count).sum();
+    networks.iter().map(arcs).sum::<usize>() as f64 / nodes.max(1) as f64
 }
 
 impl GameSpec {
@@ -166,7 +183,7 @@ impl GameSpec {
             }
             (Some(task), None) => {
                 own.load_networks()?;
-                task.scaled_to(own.networks().iter().map(|it| it.node_count()).max().unwrap_or(1))?
+                task.scaled_to(own.networks())?
             }
             (Some(_), Some(_)) => {
                 let cause = "it chooses among the task's own networks, but you have named others";
