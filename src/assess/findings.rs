@@ -253,7 +253,7 @@ fn simple_plans(
             plans.remove(usize::from(gain.mean() <= 0.0));
         }
         let plan = plans.pop().unwrap_or_default();
-        let endings = lab.play(seed, std::slice::from_ref(&plan), episodes)?.remove(0);
+        let endings = lab.play(seed, &plan, episodes)?;
         found.push((rule.name, plan, endings));
     }
     let mut dice = Dice::new(seed);
@@ -285,15 +285,17 @@ pub(super) fn measure(
     let before = lab.final_survey(&[], true)?;
     let after = (!plan.is_empty()).then(|| lab.final_survey(plan, false)).transpose()?;
     let after = after.as_ref().unwrap_or(&before);
-    let starts: Vec<_> = (1..plan.len()).map(|count| plan[..count].to_vec()).collect();
-    let between = lab.play(lab.reserved_seed(), &starts, lab.episodes)?;
-    let stages: Vec<_> =
-        [&before.endings].into_iter().chain(&between).chain([&after.endings]).collect();
-    let planned = |(at, &fix): (usize, &Fix)| {
-        let ((change, nodes), after) = (named(&network, fix), Risk::of(stages[at + 1]));
-        let (gain, gain_interval) = gain_in_risk(stages[at], stages[at + 1]);
-        PlannedChange { change, nodes, after, gain, gain_interval, what_if: at < own, fix }
-    };
+    let (mut planned, mut earlier) = (Vec::new(), before.endings.clone());
+    for (at, &fix) in plan.iter().enumerate() {
+        let endings = match at + 1 < plan.len() {
+            true => lab.play(lab.reserved_seed(), &plan[..=at], lab.episodes)?,
+            false => after.endings.clone(),
+        };
+        let ((change, nodes), what_if) = (named(&network, fix), at < own);
+        let (after, (gain, gain_interval)) = (Risk::of(&endings), gain_in_risk(&earlier, &endings));
+        planned.push(PlannedChange { change, nodes, after, gain, gain_interval, what_if, fix });
+        earlier = endings;
+    }
     let baseline = |(rule, fixes, endings): (_, Vec<Fix>, Vec<Ending>)| {
         let (lead, lead_interval) = gain_in_risk(&endings, &after.endings);
         let text = |(kind, names): (&str, Vec<String>)| format!("{kind} {}", names.join(","));
@@ -304,7 +306,7 @@ pub(super) fn measure(
     let mut found = Assessment {
         summary: Vec::new(),
         today: Risk::of(&before.endings),
-        plan: plan.iter().enumerate().map(planned).collect(),
+        plan: planned,
         cut_off: cut_off(&network, plan).map(|node| network.name(node)).collect(),
         baselines: Vec::new(),
         routes: routes(&network, &before),

@@ -53,7 +53,7 @@ impl Harm {
         }
     }
 
-    /// The measure by which changes are ranked, which always has a little of both further terms.
+    /// The measure by which changes are ranked, which has a little of both further terms.
     /// Close wins far outnumber the losses where the risk is low, and must not outweigh them.
     pub fn for_ranking(self) -> Self {
         let [early, close] = [0.2, self.risk.min(0.2)].map(|weight| weight * self.scarcity);

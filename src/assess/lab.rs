@@ -128,10 +128,8 @@ impl<'a, 'b> Lab<'a, 'b> {
         Ok((endings, fell))
     }
 
-    /// The endings of each plan, in the same episodes.
-    pub fn play(&mut self, seed: u64, plans: &[Vec<Fix>], each: usize) -> Result<Vec<Vec<Ending>>> {
-        let cases: Vec<_> = plans.iter().flat_map(|fixes| cases_of(fixes, each)).collect();
-        Ok(self.play_cases(seed, &cases)?.chunks(each).map(<[_]>::to_vec).collect())
+    pub fn play(&mut self, seed: u64, plan: &[Fix], count: usize) -> Result<Vec<Ending>> {
+        self.play_cases(seed, &Vec::from_iter(cases_of(plan, count)))
     }
 
     fn counted(

@@ -4,7 +4,7 @@
 //! proves itself in fresh episodes. The rivals are longer plans, the simple rules' plans, or the plan
 //! with one change swapped.
 
-use indexmap::IndexSet;
+use std::collections::BTreeSet;
 
 use super::harm::Harm;
 use super::lab::{Lab, Survey};
@@ -171,7 +171,7 @@ impl<'a> Search<'a, '_, '_> {
     }
 
     /// The rival that gains most over `plan` for its `price`. After each round most leave, and so does
-    /// any whose whole interval lies below another's. The likeliest rivals must come first.
+    /// any that is clearly worse than another, or than the plan. The likeliest rivals must come first.
     fn race(
         &mut self,
         plan: &[Fix],
@@ -180,9 +180,9 @@ impl<'a> Search<'a, '_, '_> {
         effort: Effort,
         price: impl Fn(&[Fix]) -> f64,
     ) -> Result<Option<Vec<Fix>>> {
-        let sorted = |plan: &[Fix]| plan.iter().copied().collect::<std::collections::BTreeSet<_>>();
-        let mut met = IndexSet::from([sorted(plan)]);
-        let mut field = Rival::all(rivals.into_iter().filter(|rival| met.insert(sorted(rival))));
+        let as_set = |plan: &[Fix]| BTreeSet::from_iter(plan.iter().copied());
+        let mut met = BTreeSet::from([as_set(plan)]);
+        let mut field = Rival::all(rivals.into_iter().filter(|rival| met.insert(as_set(rival))));
         let mut trial = Trial::new(plan, harm.for_ranking());
         let bound = |rival: &Rival, side: f64| {
             (rival.gain.mean() + side * rival.gain.interval()) / price(&rival.plan)

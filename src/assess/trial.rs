@@ -210,7 +210,7 @@ mod tests {
         let mut lab = Lab::new(builder, &idle, 20, EACH, &|it| it.build(), progress).unwrap();
         let cuts: Vec<_> = (0..20).map(|node| Fix::cut(node, (node + 1) % 20)).collect();
         let plans = [Vec::new(), cuts[..1].to_vec(), cuts.clone()];
-        let endings = lab.play(0, &plans, 2 * EACH).unwrap();
+        let endings = plans.map(|plan| lab.play(0, &plan, 2 * EACH).unwrap());
         let harm = Harm::among(lab.scenario(), &endings[0]);
 
         let (gain, interval) = gain_in_risk(&endings[0], &endings[2]);
