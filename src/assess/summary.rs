@@ -7,7 +7,7 @@ use super::harm::{SURE, is_rare};
 use crate::scenario::Scenario;
 use crate::scenario::hooks::Role;
 
-/// Where the commonest route has a smaller share of the losses, no route stands out.
+/// Where the commonest route has a smaller share, no route stands out.
 const NOTABLE_ROUTE: f64 = 0.02;
 
 /// A share with one decimal. Only none is 0%, and only all is 100%.
@@ -142,7 +142,7 @@ pub(super) fn in_words(found: &Assessment, scenario: &Scenario, room: usize) -> 
     let route = found.routes.first().filter(|route| route.share >= NOTABLE_ROUTE).map(|route| {
         let direct = if route.nodes.len() == 1 { "straight from outside to " } else { "" };
         let (way, share) = (direct.to_owned() + &route.nodes.join(" → "), percent(route.share));
-        format!("Its commonest way to a high-value host is {way}, with {share} of the losses.")
+        format!("Of its winning routes to a high-value host, the commonest is {way} ({share}).")
     });
     let about_today = about_the_hosts(found).into_iter().chain(route);
     let plan = about_the_plan(found, room)

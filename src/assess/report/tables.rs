@@ -90,10 +90,7 @@ impl Assessment {
     fn routes_table(&self) -> (Vec<Column>, Vec<Vec<Value>>) {
         let rows =
             self.routes.iter().map(|it| vec![json!(it.nodes.join(" → ")), rounded(it.share)]);
-        (
-            vec![("route", "Route", Kind::Names), ("share", "Of the losses", Kind::Bar)],
-            rows.collect(),
-        )
+        (vec![("route", "Route", Kind::Names), ("share", "Share", Kind::Bar)], rows.collect())
     }
 
     fn nodes_table(&self) -> (Vec<Column>, Vec<Vec<Value>>) {
