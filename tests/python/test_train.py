@@ -171,13 +171,14 @@ def test_the_fused_layers_are_those_of_the_network(with_triton, observation, wid
     game = {"observation": observation, "seed": 0}
     env = netsiege.make_vec(num_envs=16, output="torch", device="cpu", **game)
     torch.manual_seed(0)
-    network = train.NodeShared(env, (20,), width).to(with_triton)
+    network = train.NodeShared(env, (20,), width)
     for weights, bias in network.layers(torch.float32).values():
         weights.data += 0.1 * torch.randn_like(weights) * (weights != 0)
         bias.data += 0.1 * torch.randn_like(bias)
-    seen = env.reset(seed=0)[0].to(with_triton)
+    # Every device gets the CPU's draws, since how many codes rounding moves depends on them.
+    network, seen = network.to(with_triton), env.reset(seed=0)[0].to(with_triton)
     ours, plain = fused_nodes.scores(network, seen), network(seen)
-    slopes = torch.randn_like(plain)
+    slopes = torch.randn(plain.shape).to(with_triton)
     gradients = (torch.autograd.grad(each, network.weights, slopes)[0] for each in (ours, plain))
     assert fused_nodes.suits(network) and (ours - plain).norm() < 2e-3 * plain.norm()
     # Rounding to 16 bits moves a few codes across 0, or makes another node's the largest.
