@@ -112,7 +112,7 @@ def apis(bench: Bench) -> Cases:
 
     return {
         f"{nodes}-{observation}": partial(speeds, nodes, observation, envs)
-        for nodes, envs in ((1000, 4096), (9000, 32768))
+        for nodes, envs in ((1000, 4096), (9000, 65536))
         for observation in ("packed", "focus:32")
     }
 

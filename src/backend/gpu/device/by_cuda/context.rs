@@ -16,6 +16,8 @@ use crate::{Error, Result};
 
 /// How long a wait sleeps before it asks the card again.
 const NAP: Duration = Duration::from_micros(50);
+/// A wait starts to sleep only after this long, when oversleeping is a small part of it.
+const AWAKE: Duration = Duration::from_millis(16);
 
 /// The two groups of bindings of a dispatch.
 type Groups<'a> = [&'a Arc<[Buffer<Cuda>]>; 2];
@@ -103,12 +105,12 @@ impl Cuda {
 
     /// The same outside a graph. A step that follows a kernel is launched as that ends, which saves
     /// about a microsecond.
-    fn run_closely(&self, commands: &[Command<Self>]) -> Result<()> {
+    fn run_closely(&self, mut commands: impl Iterator<Item = Command<Self>>) -> Result<()> {
         let mut follows_a_kernel = false;
         self.call(|| {
-            commands.iter().try_for_each(|command| {
+            commands.try_for_each(|command| {
                 let is_kernel = matches!(command, Command::Dispatch(..));
-                self.start(command, std::mem::replace(&mut follows_a_kernel, is_kernel))
+                self.start(&command, std::mem::replace(&mut follows_a_kernel, is_kernel))
             })
         })
     }
@@ -223,6 +225,9 @@ impl Cuda {
                     CUresult::CUDA_ERROR_NOT_READY if start.elapsed() >= within => {
                         return Ok(false);
                     }
+                    CUresult::CUDA_ERROR_NOT_READY if start.elapsed() < AWAKE => {
+                        std::thread::yield_now()
+                    }
                     CUresult::CUDA_ERROR_NOT_READY => std::thread::sleep(NAP),
                     status => return check(status).map(|()| true),
                 }
@@ -321,7 +326,7 @@ impl Context for Cuda {
     }
 
     fn submit(&self, lists: impl IntoIterator<Item = Vec<Command<Self>>>) -> Result<()> {
-        lists.into_iter().try_for_each(|commands| self.run_closely(&commands))
+        self.run_closely(lists.into_iter().flatten())
     }
 
     fn time(&self, dispatches: Vec<Command<Self>>) -> Result<f64> {
@@ -337,7 +342,7 @@ impl Context for Cuda {
             })
         };
         self.load(&dispatches)?;
-        let (start, (), end) = (mark()?, self.run_closely(&dispatches)?, mark()?);
+        let (start, (), end) = (mark()?, self.run_closely(dispatches.into_iter())?, mark()?);
         self.wait()?;
         // SAFETY: both events are alive and have happened.
         self.call(|| check(unsafe { sys::cuEventElapsedTime(&mut milliseconds, start, end) }))?;
