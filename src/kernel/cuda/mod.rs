@@ -17,7 +17,7 @@ use std::fmt::Debug;
 use wgpu::naga::back::pipeline_constants::process_overrides;
 use wgpu::naga::{
     self, AddressSpace, Binding, BuiltIn, Expression, Function, GlobalVariable, Handle, Module,
-    StorageAccess, valid,
+    valid,
 };
 
 use self::expressions::Expressions;
@@ -40,8 +40,6 @@ pub(crate) struct Translation {
     pub parameters: Vec<[usize; 2]>,
     /// Those of the uniform buffer, which lies in the module's constant memory.
     pub uniform: Option<[usize; 2]>,
-    /// Whether, from compute capability 9.0 on, it waits by itself for the kernel before it.
-    pub starts_early: bool,
 }
 
 /// What WGSL can't say about the step's kernel. None of it changes a result.
@@ -57,9 +55,6 @@ struct Hints {
     streamed: Option<&'static str>,
     /// Whether loops stay rolled, which saves registers and code, unless [`Work::gains_by_unrolling`].
     keeps_loops: bool,
-    /// Whether it may be launched while the kernel before it is ending. No kernel may write to a
-    /// buffer that this one only reads, since the compiler can load from those before it waits.
-    starts_early: bool,
     /// Functions that `warp.cuh` has, under the same names and with the same results.
     in_warp: &'static [&'static str],
 }
@@ -76,7 +71,6 @@ impl Hints {
             unshared: Some("record_atomics"),
             streamed: Some("observations"),
             keeps_loops: variant.team > 1,
-            starts_early: true,
             in_warp: match variant.team {
                 2..=32 => &["team_sum", "team_max", "team_scan"],
                 _ => &[],
@@ -159,15 +153,12 @@ impl Unit<'_> {
         let (body, Translated { globals, .. }) =
             Body::write(&self, &entry.function, self.info.get_entry_point(0))?;
         let (mut parameters, mut declared) = (Vec::new(), Vec::new());
-        let mut start = built_ins(module, &entry.function)?;
-        if self.hints.starts_early {
-            start += "follow_earlier_kernel();\n";
-        }
+        let mut start = built_ins(module, &entry.function)? + "follow_earlier_kernel();\n";
         for handle in globals {
             let variable = &module.global_variables[handle];
             if let Some(place) = place_of(variable) {
                 parameters.push(place);
-                declared.push(self.parameter(handle, true)?);
+                declared.push(self.parameter(handle)?);
             } else {
                 let value =
                     variable.init.map(|value| Expressions::global(module, self.info).text(value));
@@ -186,7 +177,7 @@ impl Unit<'_> {
         );
         let mut variables = module.global_variables.iter().map(|(_, variable)| variable);
         let uniform = variables.find(|one| one.space == AddressSpace::Uniform).and_then(place_of);
-        Ok(Translation { code, lanes, parameters, uniform, starts_early: self.hints.starts_early })
+        Ok(Translation { code, lanes, parameters, uniform })
     }
 
     /// The constants, the workgroup's variables and the uniform buffer.
@@ -219,7 +210,7 @@ impl Unit<'_> {
         let result = function.result.as_ref().map(|result| type_name(module, result.ty));
         let own = function.arguments.iter().enumerate();
         let own = own.map(|(index, one)| Ok(format!("{} a{index}", type_name(module, one.ty)?)));
-        let globals = translated.globals.iter().map(|&global| self.parameter(global, false));
+        let globals = translated.globals.iter().map(|&global| self.parameter(global));
         Ok(format!(
             "{} {}({})",
             result.unwrap_or(Ok("void".into()))?,
@@ -228,14 +219,12 @@ impl Unit<'_> {
         ))
     }
 
-    fn parameter(&self, handle: Handle<GlobalVariable>, of_kernel: bool) -> Result<String> {
+    fn parameter(&self, handle: Handle<GlobalVariable>) -> Result<String> {
         let (module, variable) = (self.module, &self.module.global_variables[handle]);
         let (kind, name) = (type_name(module, variable.ty)?, global_name(module, handle));
         Ok(match variable.space {
-            AddressSpace::Storage { access } if !access.contains(StorageAccess::STORE) => {
-                // Only what nothing writes is promised to have no alias, which gets it cached better.
-                format!("const {kind}* {}{name}", if of_kernel { "__restrict__ " } else { "" })
-            }
+            // None is `__restrict__`. NVRTC 13 merges a load from such a buffer with a load from
+            // another, and then reads both through a cache that does not see the kernel's own stores.
             AddressSpace::Storage { .. } => format!("{kind}* {name}"),
             _ => format!("{kind}& {name}"),
         })

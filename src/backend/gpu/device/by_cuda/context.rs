@@ -103,7 +103,7 @@ impl Cuda {
         self.call(|| commands.iter().try_for_each(|command| self.start(command, false)))
     }
 
-    /// The same outside a graph. A step that follows a kernel is launched as that ends, which saves
+    /// The same outside a graph. A kernel that follows another is launched as that ends, which saves
     /// about a microsecond.
     fn run_closely(&self, mut commands: impl Iterator<Item = Command<Self>>) -> Result<()> {
         let mut follows_a_kernel = false;
@@ -192,11 +192,11 @@ impl Cuda {
         })
     }
 
-    fn start(&self, command: &Command<Self>, may_be_early: bool) -> Status {
+    fn start(&self, command: &Command<Self>, follows_a_kernel: bool) -> Status {
         match command {
             Command::Dispatch(image, first, second, grid) => {
                 let groups = [first, second.as_ref().unwrap_or(first)];
-                self.launch(image, groups, *grid, may_be_early && image.starts_early)
+                self.launch(image, groups, *grid, follows_a_kernel && self.shared.adapter.overlaps)
             }
             Command::Copy(from, to) | Command::Deliver(from, to) => {
                 self.copy(from, to.part(0, from.bytes).address())
@@ -293,15 +293,14 @@ impl Context for Cuda {
     }
 
     fn compile(&self, program: &Program) -> Result<Self::Kernel> {
-        let Translation { code, lanes, parameters, uniform, starts_early } =
+        let Translation { code, lanes, parameters, uniform } =
             translate(program.source, program.overrides, program.variant)?;
-        let Adapter { nvrtc, target, overlaps, .. } = &self.shared.adapter;
+        let Adapter { nvrtc, target, .. } = &self.shared.adapter;
         Ok(Arc::new(Image {
             code: super::cache::compiled(nvrtc, &code, target)?,
             lanes,
             parameters,
             uniform,
-            starts_early: starts_early && *overlaps,
         }))
     }
 

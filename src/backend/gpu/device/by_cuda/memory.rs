@@ -172,8 +172,6 @@ pub(crate) struct Image {
     /// As in [`Translation`](crate::kernel::cuda::Translation).
     pub(super) parameters: Vec<[usize; 2]>,
     pub(super) uniform: Option<[usize; 2]>,
-    /// Whether it can be launched while the kernel before it is ending.
-    pub(super) starts_early: bool,
 }
 
 struct Loaded {

@@ -213,6 +213,8 @@ mod tests {
             let target = nvrtc.target(if team == 4 { 9999 } else { 80 }).unwrap();
             let image = nvrtc.compile(&code, &target).unwrap();
             assert_eq!(image.starts_with(b"\x7fELF"), team != 4, "{variant:?}");
+            // Such a load may miss what the kernel has just stored.
+            assert!(!String::from_utf8_lossy(&image).contains("ld.global.nc"));
         }
     }
 
