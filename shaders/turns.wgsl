@@ -167,7 +167,6 @@ fn blue_turn(choices: Choices, lost: bool) -> Earnings {
         }
     }
     act_as(0u);
-    settle_exposure();
     earnings.by_mode = select(mean_of(sum, DEFENDERS), sum.xy, DEFENDERS == 1u);
     return earnings;
 }

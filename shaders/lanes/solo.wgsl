@@ -6,7 +6,6 @@ const QUEUE = 32u;
 var<private> team_in_workgroup: u32;
 var<private> queue_nodes: array<u32, QUEUE>;
 var<private> claims: u32;
-var<private> lane_value: vec2u;
 
 fn own(index: u32) -> u32 {
     return index;
@@ -44,14 +43,26 @@ fn team_max(value: u32) -> u32 {
     return value;
 }
 
-fn show_to_team(place: u32, pair: vec2u) {
-    lane_value = pair;
+fn team_claim(count: u32) -> vec2u {
+    return vec2u(0u, count);
 }
 
-fn shown_to_team(place: u32) -> vec2u {
-    return lane_value;
+fn team_count(flag: bool) -> u32 {
+    return u32(flag);
+}
+
+fn team_read(value: u32, other: u32) -> u32 {
+    return value;
 }
 
 fn team_scan(value: vec2u) -> vec4u {
     return vec4u(0u, 0u, value);
+}
+
+fn team_runs(count: u32) -> vec2u {
+    return vec2u(0u, count);
+}
+
+fn team_owner(run: u32, first: u32) -> u32 {
+    return 0u;
 }

@@ -75,13 +75,25 @@ fn team_max(value: u32) -> u32 {
     return claimed();
 }
 
-// A pair of words that any lane can read after the next wait, until the next `team_scan`.
-fn show_to_team(place: u32, pair: vec2u) {
-    lane_values[own(place)] = pair;
+// Every lane takes a run of places, in any order. It gets its first, and the number that all took.
+fn team_claim(count: u32) -> vec2u {
+    var first = 0u;
+    if count != 0u {
+        first = claim(count);
+    }
+    return vec2u(first, claimed());
 }
 
-fn shown_to_team(place: u32) -> vec2u {
-    return lane_values[own(place)];
+fn team_count(flag: bool) -> u32 {
+    return team_claim(u32(flag)).y;
+}
+
+// The value that the lane of this number gave.
+fn team_read(value: u32, other: u32) -> u32 {
+    workgroupBarrier();
+    lane_values[own(lane)].x = value;
+    workgroupBarrier();
+    return lane_values[own(other % TEAM)].x;
 }
 
 // The two-word sum over the lanes before this one, then over all lanes.
@@ -104,4 +116,22 @@ fn team_scan(value: vec2u) -> vec4u {
         total = add(total, eighth_values[own(eighth)]);
     }
     return vec4u(add(start, before), total);
+}
+
+// The lanes take runs of places in their own order, each of at least one. It gives this lane's first
+// place, and the end of the last run that was asked for.
+fn team_runs(count: u32) -> vec2u {
+    let first = team_scan(vec2u(max(count, 1u), 0u)).x;
+    lane_values[own(lane)].x = first;
+    return vec2u(first, team_max(select(0u, first + count, count != 0u)));
+}
+
+// The lane whose run has the place `first + lane`. `run` is the first place of this lane's own. No scan
+// or read may have come since `team_runs`.
+fn team_owner(run: u32, first: u32) -> u32 {
+    var owner = 0u;
+    for (var half = TEAM / 2u; half > 0u; half /= 2u) {
+        owner += select(0u, half, lane_values[own(owner + half)].x <= first + lane);
+    }
+    return owner;
 }

@@ -98,7 +98,7 @@ fn float_of_units(units: u32) -> u32 {
     return bitcast<u32>(f32(units) * 0.0001f);
 }
 
-// `fraction(part, whole)` as a float. A ranked view has twenty, so there it takes a quarter of the code:
+// `fraction(part, whole)` as a float. In a ranked view it takes a quarter of the code:
 // each guess is a little low on every device, and the remainders make the result exact.
 fn float_of_share(part: u32, whole: u32) -> u32 {
     if !IS_RANKED {
@@ -111,11 +111,4 @@ fn float_of_share(part: u32, whole: u32) -> u32 {
     let rest = ((part >> shift) << 24u) - guess * divisor;
     let more = u32(f32(rest) * inverse);
     return bitcast<u32>(f32(guess + more + u32(rest - more * divisor >= divisor)) * 0x1p-24f);
-}
-
-fn floats_of_shares(parts: vec4u, wholes: vec4u) -> vec4u {
-    return vec4u(
-        float_of_share(parts.x, wholes.x), float_of_share(parts.y, wholes.y),
-        float_of_share(parts.z, wholes.z), float_of_share(parts.w, wholes.w),
-    );
 }

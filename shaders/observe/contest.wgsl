@@ -13,13 +13,22 @@ struct Contest {
 }
 
 // Goes on from the sorted keys that the lanes have put into the first places.
-fn contest_of(first_note: u32, room: u32, length: u32) -> Contest {
+fn resumed(first_note: u32, room: u32, length: u32) -> Contest {
     sync();
     var floor = 0u;
-    if length == room && room > 0u {
+    if length == room {
         floor = contender(room - 1u);
     }
     return Contest(first_note, room, length, length, floor);
+}
+
+// It starts with so many of the sorted keys that wait from WAITING_AT on. The room is at least 1.
+fn contest_of(first_note: u32, room: u32, carried: u32) -> Contest {
+    for (var place = lane; place < carried; place += TEAM) {
+        set_contender(place, contender(WAITING_AT + place));
+        set_note(first_note + place, contender(place));
+    }
+    return resumed(first_note, room, carried);
 }
 
 // A key's place is the number of greater ones. They are counted four at a time.
@@ -45,18 +54,27 @@ fn sorted(list: Contest) -> Contest {
     for (var place = lane; place < length; place += TEAM) {
         set_contender(place, note(list.first_note + place));
     }
-    return contest_of(list.first_note, list.room, length);
+    return resumed(list.first_note, list.room, length);
 }
 
-// A key of 0 is no offer. After the last ones, the notes hold the `length` best.
-fn with_offers(before: Contest, key: u32, are_last: bool) -> Contest {
+// A key of 0 is no offer.
+fn with_offers(before: Contest, key: u32) -> Contest {
     var list = before;
+    let places = team_claim(u32(key > list.floor));
     if key > list.floor {
-        set_contender(list.length + claim(1u), key);
+        set_contender(list.length + places.x, key);
     }
-    list.length += claimed();
-    if list.length > select(list.room + UNSORTED, list.sorted, are_last) {
+    list.length += places.y;
+    if list.length > list.room + UNSORTED {
         list = sorted(list);
     }
     return list;
+}
+
+// Puts the best keys into the notes, and returns how many they are.
+fn decide(list: Contest) -> u32 {
+    if list.length > list.sorted {
+        return sorted(list).length;
+    }
+    return list.length;
 }

@@ -7,37 +7,45 @@ fn observe_ranked_summary() {
     var sizes = vec3u();
     // The entry nodes that are connected, those that are seen, and the decoys.
     var marks = vec3u();
-    for (var w = lane; w < WORDS; w = next_word(w)) {
+    for (var w = lane; w < used_words(); w = next_word(w)) {
         let seen = shown(SEEN, w);
         let isolated = shown(ISOLATED, w);
         let entries = shown(ENTRY, w);
         signs += countOneBits(vec3u(seen, seen & isolated, shown(ATTACKED, w)));
-        sizes += countOneBits(vec3u(present(w) & zone(w), isolated, word(MARKED, w) & quiet(w)));
+        sizes += countOneBits(vec3u(present(w) & zone(w), isolated, word(MARKED, w) & zone(w) & ~seen & ~isolated));
         marks += countOneBits(vec3u(entries & ~isolated, entries & seen, placed_decoys(w) & zone(w)));
     }
-    signs = team_sum(signs);
-    sizes = team_sum(sizes);
+    // The header has some of these already.
+    const COUNTS_SEEN = ZONED || ALARMS || !SHOW_SEEN;
+    signs = team_sum(select(vec3u(), signs, vec3(COUNTS_SEEN, true, true))) + vec3u(select(env.seen, 0u, COUNTS_SEEN), 0u, 0u);
+    sizes = team_sum(select(vec3u(), sizes, vec3(ZONED, ZONED, true)));
+    if !ZONED {
+        sizes = vec3u(present_count(), select(0u, env.isolated, SHOW_LINKS), sizes.z);
+    }
     marks = team_sum(marks);
     let losing = min(tables[graph.losing_counts], graph.nodes);
     let since_scan = env.t - last_scan();
     let spreading = signs.x - signs.y;
     // A count `n` against blue's actions in a step is `n / (n + k actions)`.
     let actions = select(DEFENDERS, 1u, ZONED);
-    // Twelve shares, of which three lanes work out four each.
-    for (var quad = lane; quad < 3u; quad += TEAM) {
+    // Each lane works out one of the twelve shares.
+    for (var index = lane; index < 12u; index += TEAM) {
         var parts = vec4u(env.t, since_scan, min(signs.x, losing), signs.x);
         var wholes = vec4u(numbers.max_steps, since_scan + 4u, losing, sizes.x);
-        if quad == 1u {
-            parts = vec4u(spreading, signs.y, signs.z, sizes.z);
-            wholes = parts + vec4u(4u, 4u, 4u, 8u) * actions;
-        } else if quad == 2u {
+        if index >= 8u {
             parts = vec4u(sizes.y, marks.xy, spreading);
             wholes = vec4u(sizes.x, marks.xy + vec2u(4u), spreading + 32u * actions);
+        } else if index >= 4u {
+            parts = vec4u(spreading, signs.y, signs.z, sizes.z);
+            wholes = parts + vec4u(4u, 4u, 4u, 8u) * actions;
         }
-        emit(quad, floats_of_shares(parts, wholes));
+        set_contender(index, float_of_share(part_of(parts, index % 4u), part_of(wholes, index % 4u)));
     }
-    if is_leader() {
-        emit(3u, vec4u(float_of_share(marks.z, SLOTS), scalars()));
+    sync();
+    let last = vec4u(select(0u, float_of_share(marks.z, SLOTS), DECOYS), scalars());
+    for (var quad = lane; quad < 4u; quad += TEAM) {
+        let at = 4u * quad;
+        emit(quad, select(vec4u(contender(at), contender(at + 1u), contender(at + 2u), contender(at + 3u)), last, quad == 3u));
     }
 }
 

@@ -15,13 +15,11 @@ const QUOTAS = vec4u(
     FOCUS,
 );
 
+const RANKS_BY_DEGREE = SHOW_LINKS && !GUARDS_APPROACHES;
+
 // The tables have three tiers of hubs: the 64th, 16th and quarter of the nodes with the most neighbours.
 // They are numbered from 1, since tier 0 has no node. This one has all.
 const EVERY_NODE = 4u;
-
-fn quiet(w: u32) -> u32 {
-    return present(w) & zone(w) & ~shown(SEEN, w) & ~shown(ISOLATED, w);
-}
 
 fn shown_standing(node: u32) -> vec2u {
     return select(vec2u(), standing(node), SHOW_LINKS);
@@ -67,40 +65,35 @@ fn hub_word(tier: u32, w: u32) -> u32 {
     return table_word(graph.hubs + 4u + (tier - 1u) * ((graph.nodes + 31u) / 32u), w);
 }
 
-// The tiers outside which no node of a class can be listed, if it has no sign, one, or several.
-// The class has room for so many keys above `floor`.
-fn sufficient_tiers(kind: u32, room: u32, floor: u32) -> vec3u {
-    if !SHOW_LINKS || GUARDS_APPROACHES || kind <= IN_QUARANTINE || (kind == RECONNECTABLE && env.isolated <= TEAM) {
-        return vec3u(EVERY_NODE);
-    }
-    // A tier is all the nodes that have at least this degree.
-    let degrees = table_quads[graph.hubs / 4u];
-    var least_listed = floor / PLACES;
-    if least_listed < degrees.y {
-        var counts = vec3u();
-        for (var w = lane; w < WORDS; w = next_word(w)) {
-            counts += countOneBits(vec3u(class_members(kind, w)) & vec3u(hub_word(1u, w), hub_word(2u, w), hub_word(3u, w)));
-        }
-        let sure = select(vec3u(), degrees.yzw, team_sum(counts) >= vec3u(room));
-        least_listed = max(max(least_listed, sure.x), max(sure.y, sure.z));
-    }
-    let one_sign = max(max(suspicion(vec3(true, false, false)), suspicion(vec3(false, true, false))), suspicion(vec3(false, false, true)));
-    let weights = vec3u(suspicion(vec3(false)), one_sign, suspicion(vec3(true)));
-    var tiers = vec3u();
-    for (var tier = 0u; tier < EVERY_NODE; tier++) {
-        tiers += vec3u((part_of(degrees, tier) - 1u) * weights >= vec3u(least_listed));
-    }
-    return tiers;
+// The hubs outside which no node's degree times this weight reaches the value of the key `floor`.
+fn hubs_worth(weight: u32, floor: u32, w: u32) -> u32 {
+    // A tier is all the nodes that have at least its degree.
+    let outside_could = (table_quads[graph.hubs / 4u] - vec4u(1u)) * weight >= vec4u(floor / PLACES);
+    return hub_word(dot(vec4u(outside_could), vec4u(1u)), w);
 }
 
-// The nodes of a class that those tiers leave.
-fn within_tiers(kind: u32, tiers: vec3u, w: u32) -> u32 {
+// A *plain* node's value is just its degree. Where a class has many, they are tried from the highest
+// degree down, until none can be listed.
+fn tries_by_degree(kind: u32) -> bool {
+    return RANKS_BY_DEGREE && kind >= select(REMAINING, RECONNECTABLE, env.isolated > 2u * TEAM);
+}
+
+fn not_plain(kind: u32, w: u32) -> u32 {
+    let signs = signs_in(kind, w);
+    return signs.x | signs.y | signs.z | prized(w) | placed_decoys(w) | needing_attention(w);
+}
+
+// The nodes of a class that could have a key above `floor`, but for those that are tried by degree.
+fn hopefuls(kind: u32, floor: u32, w: u32) -> u32 {
     var nodes = class_members(kind, w);
-    if tiers.x != EVERY_NODE {
+    if tries_by_degree(kind) {
         let signs = signs_in(kind, w);
-        let several = (signs.x & signs.y) | (signs.z & (signs.x | signs.y));
-        let suspects = ((signs.x | signs.y | signs.z) & hub_word(tiers.y, w)) | (several & hub_word(tiers.z, w));
-        nodes &= hub_word(tiers.x, w) | suspects | prized(w) | placed_decoys(w) | needing_attention(w);
+        var suspects = signs.x | signs.y;
+        if floor != 0u {
+            suspects &= hubs_worth(max(suspicion(vec3(true, false, false)), suspicion(vec3(false, true, false))), floor, w);
+            suspects |= signs.x & signs.y & hubs_worth(suspicion(vec3(true, true, false)), floor, w);
+        }
+        nodes &= suspects | signs.z | prized(w) | placed_decoys(w) | needing_attention(w);
     }
     return nodes;
 }

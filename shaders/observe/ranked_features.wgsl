@@ -1,8 +1,20 @@
 // The sixteen floats that the `ranked` layout shows of a listed node.
 
+// The ratios that the tables have for small numbers. Looking one up is quicker than dividing.
+const ONE_OVER_NEXT = 0u;
+const OVER_NEXT = 1u;
+const OVER_FOUR_MORE = 2u;
+
+fn float_of_ratio(ratio: u32, n: u32) -> u32 {
+    if n < RATIOS {
+        return tables[RATIOS_AT + ratio * RATIOS + n];
+    }
+    return float_of_share(select(n, 1u, ratio == ONE_OVER_NEXT), n + select(1u, 4u, ratio == OVER_FOUR_MORE));
+}
+
 // 1 for an event of this step, a half for one of the step before, then a third, and so on.
 fn float_of_freshness(freshness: u32) -> u32 {
-    return float_of_share(min(freshness, 1u), FRESH + 1u - freshness);
+    return select(0u, float_of_ratio(ONE_OVER_NEXT, FRESH & ~freshness), freshness != 0u);
 }
 
 // Whether no scan has yet checked a node's newest sign. A step's false alarms come after its scan, and
@@ -19,9 +31,9 @@ fn is_unscanned(history: History) -> bool {
 fn nearness_to_prizes(node: u32, around: vec3u) -> u32 {
     if SHOW_HOPS {
         let hops = shown_hops(node);
-        return float_of_share(u32(hops != NONE), min(hops, 0xffffu) + 1u);
+        return select(0u, float_of_ratio(ONE_OVER_NEXT, min(hops, 0xffffu)), hops != NONE);
     }
-    return float_of_share(select(min(around.z, 1u), 2u, is_prized(node)), 2u);
+    return bitcast<u32>(select(select(0f, 0.5f, around.z > 0u), 1f, is_prized(node)));
 }
 
 fn ranked_features(node: u32, around: vec3u) -> array<vec4u, 4> {
@@ -35,8 +47,8 @@ fn ranked_features(node: u32, around: vec3u) -> array<vec4u, 4> {
             select(0u, float_of_units(vulnerability(node)), SHOW_VULNERABILITY), nearness_to_prizes(node, around),
         ),
         vec4u(
-            float_of_degree(degrees.x), float_of_degree(around.x - around.y),
-            float_of_share(around.y, around.y + 1u), float_of_share(degrees.y, degrees.y + 4u * degrees.x),
+            float_of_ratio(OVER_FOUR_MORE, degrees.x), float_of_ratio(OVER_FOUR_MORE, around.x - around.y),
+            float_of_ratio(OVER_NEXT, around.y), float_of_share(degrees.y, degrees.y + 4u * degrees.x),
         ),
         vec4u(
             float_of_freshness(history.seen), float_of_freshness(history.attacked),

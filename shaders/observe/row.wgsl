@@ -1,16 +1,11 @@
 // A whole row: each defender's view, then red's. A defender's has a body, which the layout's own
 // file writes, and the small arrays that follow it.
 
-// Whether the bits of each place's actions can wait in the work queue, which is idle by then.
-const MASKS_BY_PLACE = IS_RANKED && WRITERS > 1u && KINDS_A_NODE > 0u && FOCUS <= QUEUE;
+// Whether a lane for each place of the list works out that place's part of the mask.
+const MASKS_BY_PLACE = IS_RANKED && WRITERS > 1u && KINDS_A_NODE > 0u && !DECOYS;
+const MASK_WORDS = select(1u, (VIEW_QUADS - MASK_AT) / 2u + 2u, MASKS_BY_PLACE);
 
-fn set_place_mask(place: u32, valid: u32) {
-    queue_nodes[own(place)] = valid;
-}
-
-fn place_mask(place: u32) -> u32 {
-    return queued(place);
-}
+var<workgroup> mask_bits: array<atomic<u32>, select(1u, WORKGROUP / TEAM * MASK_WORDS, MASKS_BY_PLACE)>;
 
 fn shown_decoy(slot: u32) -> vec2u {
     if SHOW_LINKS && slot < env.placed && is_own(NODES + slot) {
@@ -23,31 +18,29 @@ fn listed(index: u32) -> u32 {
     return select(NONE, focus_node(min(index, FOCUS)), index < FOCUS);
 }
 
-// A lane for each place works out its few actions, and leaves them to the lanes that write them.
+// Scanning and doing nothing come first, and are always valid.
 fn observe_mask_by_place() {
-    const KINDS = max(KINDS_A_NODE, 1u);
+    for (var at = lane; at < MASK_WORDS; at += TEAM) {
+        atomicStore(&mask_bits[own(at)], select(0u, bit(PLAIN_ACTIONS) - 1u, at == 0u));
+    }
     sync();
     for (var place = lane; place < FOCUS; place += TEAM) {
-        var valid = 0u;
-        for (var index = 0u; index < KINDS_A_NODE; index++) {
-            valid |= u32(is_valid(PLAIN_ACTIONS + place * KINDS_A_NODE + index)) << index;
+        let node = focus_node(place);
+        if is_own(node) {
+            var useful: array<bool, max(KINDS_A_NODE, 1u)>;
+            var valid = 0u;
+            for (var index = 0u; index < KINDS_A_NODE; index++) {
+                useful[index] = is_useful(Action(node_kind(index), node, Edge()));
+                valid |= u32(useful[index]) << index;
+            }
+            let first = PLAIN_ACTIONS + place * KINDS_A_NODE;
+            atomicOr(&mask_bits[own(first / 32u)], valid << first);
+            atomicOr(&mask_bits[own(first / 32u + 1u)], (valid >> 1u) >> ~first);
         }
-        set_place_mask(place, valid);
-    }
-    var plain = 0u;
-    for (var number = 0u; number < PLAIN_ACTIONS; number++) {
-        plain |= u32(is_valid(number)) << number;
     }
     sync();
     for (var at = lane; at < VIEW_QUADS - MASK_AT; at += TEAM) {
-        var valid = select(0u, plain, at == 0u);
-        let first = (max(16u * at, PLAIN_ACTIONS) - PLAIN_ACTIONS) / KINDS;
-        for (var turn = 0u; turn <= (14u + KINDS) / KINDS; turn++) {
-            let bits = select(0u, place_mask(min(first + turn, max(FOCUS, 1u) - 1u)), first + turn < FOCUS);
-            let shift = PLAIN_ACTIONS + (first + turn) * KINDS + 16u - 16u * at;
-            valid |= select(0u, (bits << (shift % 32u)) >> 16u, shift < 32u);
-        }
-        emit(MASK_AT + at, spread_bits(valid, 0u));
+        emit(MASK_AT + at, spread_bits(field(atomicLoad(&mask_bits[own(at / 2u)]), 16u, at), 0u));
     }
     sync();
 }

@@ -139,7 +139,7 @@ fn place_decoy(edge: Edge) -> Change {
 
 // Red can't stay on a node that is safe.
 fn apply(change: Change) {
-    update_node_by_action(change.node, change.before, change.after);
+    update_node(change.node, change.before, change.after);
     if env.location == change.node && !change.after.compromised {
         push_red();
     }

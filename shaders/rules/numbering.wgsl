@@ -89,13 +89,8 @@ fn encode(kind: u32, node: u32) -> u32 {
     return encode_at(kind, place);
 }
 
-// Whether an action would do something, as far as blue is shown.
-fn is_valid(number: u32) -> bool {
-    let action = decode(number);
-    if action.kind == DO_NOTHING {
-        // With no action on at all, the one number that there is counts as valid.
-        return (is_on(DO_NOTHING) && number == max(PLAIN_ACTIONS, 1u) - 1u) || (KINDS_ON == 0u && number == 0u);
-    }
+// Whether an action that can be played would do something, as far as blue is shown.
+fn is_useful(action: Action) -> bool {
     if !is_allowed(ROLE_BLUE_MAY, action.kind, action.node) {
         return false;
     }
@@ -110,4 +105,13 @@ fn is_valid(number: u32) -> bool {
         return is_isolated(action.node) == (action.kind == RECONNECT_NODE);
     }
     return true;
+}
+
+fn is_valid(number: u32) -> bool {
+    let action = decode(number);
+    if action.kind == DO_NOTHING {
+        // With no action on at all, the one number that there is counts as valid.
+        return (is_on(DO_NOTHING) && number == max(PLAIN_ACTIONS, 1u) - 1u) || (KINDS_ON == 0u && number == 0u);
+    }
+    return is_useful(action);
 }

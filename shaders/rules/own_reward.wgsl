@@ -9,7 +9,7 @@ fn action_terms(effect: ActionEffect) -> vec2u {
     let cleans = effect.kind == RESTORE_NODE || effect.kind == MAKE_NODE_SAFE;
     let in_vain = env.compromised == effect.compromised_before;
     let cleaning = add(weighed_count(WEIGHT_CLEANED, u32(cleans && !in_vain)), weighed_count(WEIGHT_WASTED, u32(cleans && in_vain)));
-    return add(cleaning, weighed_count(ACTION_WEIGHTS[effect.kind], 1u));
+    return add(cleaning, weighed_count(ACTION_WEIGHTS[effect.kind], u32(WEIGHS_ACTIONS)));
 }
 
 // The other terms, at the end of a step in which red took so many nodes.

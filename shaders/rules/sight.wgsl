@@ -79,20 +79,20 @@ fn shown_neighbours(node: u32) -> vec3u {
 // `shown_neighbours` of each lane's node, or of NONE, in one walk. If `marks`, they become MARKED.
 fn walk_shown_neighbours(node: u32, marks: bool) -> vec3u {
     let walk = start_walk(neighbours_if_any(select(NONE, node, SHOW_LINKS), OUTWARD), false);
-    for (var step = first_step(); step < walk.steps; step = next_step(step)) {
+    for (var step = 0u; step < walk.steps; step = next_step(step)) {
         var piece = piece_at(walk, step);
-        var counts = vec4u();
+        var counts = vec3u();
         for (var turn = 0u; turn < LINKS_A_PIECE; turn++) {
             let w = piece.links[turn].w;
             let nodes = piece.links[turn].mask & ~(isolated_word(w) & select(NONE, zone(w), ZONED_SUMMARIES));
-            counts += countOneBits(vec4u(nodes, nodes & shown(SEEN, w), nodes & prized(w), 0u));
+            counts += countOneBits(vec3u(nodes, nodes & shown(SEEN, w), nodes & prized(w)));
             if marks {
                 raise(MARKED, w, nodes);
             }
         }
         add_for(piece.owner, counts);
     }
-    return walked_sums().xyz;
+    return walked_sums();
 }
 
 // The nodes whose vulnerability, number of neighbours and marks red sees. Call `find_candidates` first.

@@ -42,33 +42,32 @@ fn attack_the_queued() {
 }
 
 // The same attacks as `attack_naturally`, with an equal share of the victims for every lane.
-fn spread_through_the_queue() {
+fn spread_through_a_feed() {
     for (var w = start_pass(); w < WORDS; w = next_word(w)) {
-        put(MARKED, w, 0u);
-        enqueue(FRONTIER, w, reached_naturally(w, word(EXPOSED, w)));
+        put(MARKED, w, reached_naturally(w, word(EXPOSED, w)));
     }
-    var queue = open_queue();
+    var feed = new_feed(used_words());
     loop {
-        for (var first = 0u; first < queue.length; first = next_place(first)) {
-            let victim = queued_from(first, queue);
-            let row = neighbours_if_any(victim, INWARD);
-            var result = Attack();
-            if victim != NONE {
-                result = attack(FOR_NATURAL, victim, NONE, ordinary_skill());
-            }
-            note_queued_attack(victim, row, result);
+        while is_hungry(feed) {
+            feed = fed(feed, word(MARKED, wanted_word(feed)));
         }
-        if !queue.has_backlog {
+        if feed.length == 0u {
             break;
         }
-        refill_queue(FRONTIER, &queue);
+        let victim = next_node(&feed);
+        let row = neighbours_if_any(victim, INWARD);
+        var result = Attack();
+        if victim != NONE {
+            result = attack(FOR_NATURAL, victim, NONE, ordinary_skill());
+        }
+        note_fed_attack(victim, row, result);
     }
-    settle_queued_attacks();
+    settle_fed_attacks();
 }
 
 fn spread_naturally() {
     if SPREADS_NEARBY && QUEUES_OUTBREAKS {
-        spread_through_the_queue();
+        spread_through_a_feed();
         return;
     }
     // Attacks on remote nodes have no source, so it does no harm to apply them one by one.

@@ -39,11 +39,6 @@ fn open_queue() -> Queue {
     return Queue(min(offered, QUEUE), offered > QUEUE, busy, first_busy(busy));
 }
 
-// This lane's node among the team's from place `first` on, or NONE. It serves loops that have waits.
-fn queued_from(first: u32, queue: Queue) -> u32 {
-    return select(NONE, queued(first + lane), first + lane < queue.length);
-}
-
 fn refill_queue(backlog: u32, queue: ptr<function, Queue>) {
     sync();
     var rest = 0u;

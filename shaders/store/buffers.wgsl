@@ -33,9 +33,10 @@ const NOTES = SINGLE_NOTES + select(0u, 3u, SINGLE_PLANES != 0u);
 
 // A contest sorts its contenders once so many more have gathered than it has room for.
 const UNSORTED = max(TEAM, FOCUS) / 2u;
-// After those come the keys that a ranked list keeps from its first class for its last.
-const WAITING_AT = (FOCUS + UNSORTED + TEAM + 6u) / 4u * 4u;
-const CONTENDERS = select(1u, WAITING_AT + FOCUS - 3u * FOCUS / 8u, IS_RANKED);
+// After those come the keys that a ranked list keeps from its first class for its last. The list's
+// summary passes through the same memory.
+const WAITING_AT = select((FOCUS + UNSORTED + TEAM + 6u) / 4u * 4u, 2u * FOCUS, CONTESTS_IN_LANES);
+const CONTENDERS = select(1u, max(WAITING_AT + FOCUS - 3u * FOCUS / 8u, 16u), IS_RANKED);
 
 var<private> env_index: u32;
 var<private> record_start: u32;

@@ -14,19 +14,6 @@ fn node_state(node: u32) -> Node {
     return Node(has(COMPROMISED, node), has(SEEN, node), alarmed, is_isolated(node), vulnerability(node));
 }
 
-// Nothing reads the exposed nodes during blue's turn, so one update can follow all of its actions. Until
-// then, the lane of each action's number keeps the node that it changed.
-const DEFERS_EXPOSURE = SHARES_WALKS && DEFENDERS > 1u && DEFENDERS <= TEAM;
-
-struct Unsettled {
-    node: u32,
-    around: bool,
-    itself: bool,
-}
-
-var<private> unsettled: Unsettled;
-var<private> any_is_unsettled: bool;
-
 fn update_exposure(node: u32) {
     set_to(EXPOSED, node, source_of(node) != NONE);
 }
@@ -43,40 +30,6 @@ fn update_exposure_near(node: u32, around: bool, itself: bool) {
         for (var rest = found.mask; rest != 0u; rest &= rest - 1u) {
             update_exposure(lowest(found.w, rest));
         }
-    }
-    sync();
-}
-
-// `update_exposure_near` for each lane's unsettled node.
-fn settle_exposure() {
-    if !DEFERS_EXPOSURE || !any_is_unsettled {
-        return;
-    }
-    var row = Row();
-    if unsettled.around {
-        row = wires(unsettled.node, OUTWARD);
-    }
-    empty_plane(MARKED);
-    raise(MARKED, unsettled.node / 32u, select(0u, bit(unsettled.node), unsettled.itself));
-    walk_and_mark(MARKED, row);
-    unsettled = Unsettled();
-    any_is_unsettled = false;
-    for (var w = lane; w < WORDS; w = next_word(w)) {
-        enqueue(FRONTIER, w, word(MARKED, w));
-    }
-    var queue = open_queue();
-    loop {
-        for (var first = 0u; first < queue.length; first = next_place(first)) {
-            let node = queued_from(first, queue);
-            let source = walk_to_source(neighbours_if_any(node, INWARD), false);
-            if node != NONE {
-                set_to(EXPOSED, node, source != NONE);
-            }
-        }
-        if !queue.has_backlog {
-            break;
-        }
-        refill_queue(FRONTIER, &queue);
     }
     sync();
 }
@@ -98,21 +51,14 @@ fn set_flags(node: u32, before: Node, after: Node) {
     sync();
 }
 
-fn change_node(node: u32, before: Node, after: Node, defers: bool) {
+// `before` is the node's state now. A decoy that has only just been placed has `Node()`.
+fn update_node(node: u32, before: Node, after: Node) {
     let relinks = ISOLATION && after.isolated != before.isolated;
     env.isolated += u32(after.isolated) - u32(before.isolated);
     // Unlike `||`, `|` makes no branch.
     if relinks | (after.compromised != before.compromised) | (after.seen != before.seen) | (after.alarmed != before.alarmed) {
         set_flags(node, before, after);
-        let around = before.compromised | after.compromised;
-        if !defers {
-            update_exposure_near(node, around, relinks);
-        } else if around | relinks {
-            any_is_unsettled = true;
-            if lane == actor {
-                unsettled = Unsettled(node, around, relinks);
-            }
-        }
+        update_exposure_near(node, before.compromised | after.compromised, relinks);
     }
     if relinks {
         note_relinked(vec4u(node));
@@ -120,16 +66,6 @@ fn change_node(node: u32, before: Node, after: Node, defers: bool) {
     if (after.vulnerability != before.vulnerability) | (is_decoy(node) & !has(EDITED, node)) {
         set_vulnerability(node, before.vulnerability, after.vulnerability);
     }
-}
-
-// `before` is the node's state now. A decoy that has only just been placed has `Node()`.
-fn update_node(node: u32, before: Node, after: Node) {
-    change_node(node, before, after, false);
-}
-
-// The same for the one node of a defender's action. `settle_exposure` follows blue's last.
-fn update_node_by_action(node: u32, before: Node, after: Node) {
-    change_node(node, before, after, DEFERS_EXPOSURE);
 }
 
 // Puts a slot's decoy on an edge, with this base vulnerability, and in the actor's zone. Any edge

@@ -43,9 +43,9 @@ fn wires(node: u32, outward: bool) -> Row {
     }
     var row = Row(node, outward, 0u, (NODES + 31u) / 32u, 0u, vec4u());
     if DENSE_ROWS {
-        row.masks = table_quads[select(graph.in_masks, graph.out_masks, outward) / 4u + node];
+        row.masks = table_quads[select(graph.in_masks, graph.out_masks, outward || !DIRECTED) / 4u + node];
     } else {
-        let at = select(graph.in_rows, graph.out_rows, outward) + node;
+        let at = select(graph.in_rows, graph.out_rows, outward || !DIRECTED) + node;
         row.start = tables[at];
         row.stored = (tables[at + 1u] - row.start) / 2u;
     }
@@ -141,13 +141,12 @@ fn count_neighbours(node: u32, plane: u32) -> vec2u {
 // The highest-numbered compromised node that has `node` as a neighbour.
 fn source_of(node: u32) -> u32 {
     let row = neighbours(node, INWARD);
-    var source = NONE;
-    for (var left = row.length; left > 0u && source == NONE; left--) {
-        let found = link(row, left - 1u);
-        let sources = found.mask & word(COMPROMISED, found.w);
-        source = select(NONE, found.w * 32u + firstLeadingBit(sources), sources != 0u);
+    var sources = Link();
+    for (var left = row.length; (left > 0u) & (sources.mask == 0u); left--) {
+        sources = link(row, left - 1u);
+        sources.mask &= word(COMPROMISED, sources.w);
     }
-    return source;
+    return select(NONE, sources.w * 32u + firstLeadingBit(sources.mask), sources.mask != 0u);
 }
 
 // The same for a node that all lanes agree on.

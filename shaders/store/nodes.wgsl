@@ -12,6 +12,11 @@ fn present(w: u32) -> u32 {
     return bits_below(w, graph.nodes) | placed_decoys(w);
 }
 
+// The words that can have present nodes.
+fn used_words() -> u32 {
+    return select((graph.nodes + 31u) / 32u, WORDS, DECOYS);
+}
+
 fn is_present(node: u32) -> bool {
     return node < graph.nodes || (DECOYS && node - NODES < env.placed);
 }

@@ -1,19 +1,19 @@
 // Keys that rank nodes by a value. Equal values follow an order that each episode draws, so a node's
 // number never matters. A key has the value above the node's place in that order.
 
-// Every node and decoy has a number below this.
-const PLACES = 1u << 22u;
-
 fn ranking_salt() -> vec2u {
     return draw_at(0u, FOR_TIES, 1u, 0u).xy;
 }
 
+fn place_of(node: u32, salt: vec2u) -> u32 {
+    let mixed = (node + salt.x) * 0x7feb352du % PLACES;
+    return (mixed ^ (mixed >> 11u) ^ salt.y) * 0x846ca68bu % PLACES;
+}
+
 // No two nodes share a key. A value of 0 has the key 0, and no key is NONE.
 fn key_of(value: u32, node: u32, salt: vec2u) -> u32 {
-    let mixed = (node + salt.x) * 0x7feb352du % PLACES;
-    let place = (mixed ^ (mixed >> 11u) ^ salt.y) * 0x846ca68bu % PLACES;
     let rough = min(EXACTLY_RANKED / 16u * 15u + value / 16u, 1022u);
-    return select(min(value, rough) * PLACES + place, 0u, value == 0u);
+    return select(min(value, rough) * PLACES + place_of(node, salt), 0u, value == 0u);
 }
 
 // Each factor undoes one of those above.

@@ -121,23 +121,24 @@ fn settle_attacks() {
     sync();
 }
 
-// Applies each lane's attack on its queued node, if it has one, and blames the `source_of` that node.
-// `row` is the INWARD one. The nodes taken are held back in MARKED until `settle_queued_attacks`.
-fn note_queued_attack(victim: u32, row: Row, result: Attack) {
-    let is_undirected = graph.in_rows == graph.out_rows;
+// Applies each lane's attack on its victim, if it has one, and blames the `source_of` that node. `row`
+// is the INWARD one. The victims are MARKED, and those that are taken stay so until `settle_fed_attacks`.
+fn note_fed_attack(victim: u32, row: Row, result: Attack) {
+    let is_undirected = !DIRECTED;
     raise(ATTACKED, victim / 32u, result.detected);
     if result.taken != 0u {
         raise(SEEN, victim / 32u, result.seen);
-        raise(MARKED, victim / 32u, result.taken);
         tally += vec3u(1u, u32(result.seen != 0u), u32(has(HIGH_VALUE, victim)));
         if !is_undirected {
             mark_neighbours(EXPOSED, victim, OUTWARD, 0u, 1u);
         }
+    } else if victim != NONE {
+        set_to(MARKED, victim, false);
     }
     blame(walk_to_source(row, is_undirected && result.taken != 0u), result);
 }
 
-fn settle_queued_attacks() {
+fn settle_fed_attacks() {
     if count_tallies().x != 0u {
         for (var w = lane; w < WORDS; w = next_word(w)) {
             put(COMPROMISED, w, word(COMPROMISED, w) | word(MARKED, w));

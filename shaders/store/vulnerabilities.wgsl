@@ -9,7 +9,7 @@ const SHOWS_BYTES = OBSERVATION == 0u || (ATTACKER == ATTACKER_AGENT && RED_IS_P
 
 fn vulnerability(node: u32) -> u32 {
     var pair: u32;
-    if has(EDITED, node) {
+    if ALL_EDITED || has(EDITED, node) {
         pair = recorded(OWN_AT + node / 2u);
     } else {
         pair = tables[graph.vulnerabilities + node / 2u];
@@ -114,7 +114,7 @@ fn set_vulnerability(node: u32, old: u32, value: u32) {
         if SHOWS_BYTES {
             record_quad(BYTES_AT / 4u - 1u + place, with_part(bytes, part, with_field(part_of(bytes, part), 8u, node, byte_of(value))));
         }
-        raise(EDITED, node / 32u, bit(node));
+        raise(EDITED, node / 32u, select(bit(node), 0u, ALL_EDITED));
         // A defender changes only the nodes of its own zone.
         if ZONED_SUMMARIES && node < NODES {
             let sum = zone_sum();

@@ -2,7 +2,7 @@
 // a leaf, so the rows are cut into pieces, and every lane takes equally many, whoever's they are.
 //
 //     let walk = start_walk(row, flag);
-//     for (var step = first_step(); step < walk.steps; step = next_step(step)) {
+//     for (var step = 0u; step < walk.steps; step = next_step(step)) {
 //         let piece = piece_at(walk, step);
 //         ... piece.links ...
 //         add_for(piece.owner, counts);
@@ -11,22 +11,23 @@
 //
 // Without SHARES_WALKS, each lane takes the pieces of its own row.
 
-const QUADS_A_PIECE = 1u;
-const LINKS_A_PIECE = select(select(2u * QUADS_A_PIECE, WORDS, DENSE_ROWS), 1u, DECOYS);
-// Counts that fit 16 bits share a word.
-const SUM_WORDS = select(4u, 2u, WIDTH <= 0xffffu);
+const LINKS_A_PIECE = select(select(2u, WORDS, DENSE_ROWS), 1u, DECOYS);
+// Counts that fit 16 bits share a word. The third is of prized nodes, which many games don't have.
+const PACKS_SUMS = WIDTH <= 0xffffu;
+const SUM_WORDS = select(2u, 1u, PACKS_SUMS) + u32(SHOW_HIGH_VALUE || SHOW_GOAL);
 const WALKERS = select(1u, WORKGROUP, SHARES_WALKS);
 
-// For each row, in order: the steps before its first, its flag in bit 8, and its lane below that.
-var<workgroup> row_heads: array<u32, WALKERS>;
-// Its node, where edges can be cut.
-var<workgroup> row_nodes: array<u32, select(1u, WALKERS, FIX_ROOM > 0u)>;
+// For each lane's row: the quad of the walk's step 0, as if the row began there; the row's start; its
+// length, in the tables' words; and its node, with its flag in the top bit.
+var<workgroup> row_spans: array<vec4u, WALKERS>;
 var<workgroup> row_results: array<atomic<u32>, WALKERS * SUM_WORDS>;
-var<private> own_results: vec4u;
+var<private> own_results: vec3u;
 
 struct Walk {
     row: Row,
     flag: bool,
+    // The step at which this lane's row begins, and the steps of all rows.
+    first: u32,
     steps: u32,
 }
 
@@ -45,28 +46,25 @@ fn neighbours_if_any(node: u32, outward: bool) -> Row {
     return neighbours(node, outward);
 }
 
-fn start_walk(row: Row, flag: bool) -> Walk {
-    if !SHARES_WALKS {
-        own_results = vec4u();
-        return Walk(row, flag, (row.length + LINKS_A_PIECE - 1u) / LINKS_A_PIECE);
-    }
-    let end = row.start + 2u * row.length;
-    let steps = select((end - row.start / 4u * 4u + 4u * QUADS_A_PIECE - 1u) / (4u * QUADS_A_PIECE), 0u, row.length == 0u);
-    // One claim gives the row both its place and its steps, so the two are in the same order.
-    let before = claim((steps << 9u) + 1u);
-    row_heads[own(before % 512u)] = (before & ~511u) | (u32(flag) << 8u) | lane;
-    if FIX_ROOM > 0u {
-        row_nodes[own(before % 512u)] = row.node;
-    }
-    show_to_team(before % 512u, vec2u(row.start, end));
-    for (var index = 0u; index < SUM_WORDS; index++) {
+fn clear_result(index: u32) {
+    if index < SUM_WORDS {
         atomicStore(&row_results[own(index * TEAM + lane)], 0u);
     }
-    return Walk(row, flag, claimed() >> 9u);
 }
 
-fn first_step() -> u32 {
-    return select(0u, lane, SHARES_WALKS);
+fn start_walk(row: Row, flag: bool) -> Walk {
+    if !SHARES_WALKS {
+        own_results = vec3u();
+        return Walk(row, flag, 0u, (row.length + LINKS_A_PIECE - 1u) / LINKS_A_PIECE);
+    }
+    // A piece is a quad of the tables.
+    let runs = team_runs(select((row.start % 4u + 2u * row.length + 3u) / 4u, 0u, row.length == 0u));
+    row_spans[own(lane)] = vec4u(row.start / 4u - runs.x, row.start, 2u * row.length, row.node | (u32(flag) << 31u));
+    clear_result(0u);
+    clear_result(1u);
+    clear_result(2u);
+    sync();
+    return Walk(row, flag, runs.x, runs.y);
 }
 
 fn next_step(step: u32) -> u32 {
@@ -83,99 +81,86 @@ fn piece_at(walk: Walk, step: u32) -> Piece {
         }
         return Piece(lane, walk.flag, links);
     }
-    var place = 0u;
-    for (var half = TEAM / 2u; half > 0u; half /= 2u) {
-        place += select(0u, half, row_heads[own(place + half)] <= (step << 9u) + 511u);
+    let owner = team_owner(walk.first, step);
+    let span = row_spans[own(owner)];
+    let at = span.x + step + lane;
+    let is_in_row = vec2u(4u * at - span.y) + vec2u(0u, 2u) < span.zz;
+    var quad = vec4u();
+    if any(is_in_row) {
+        quad = table_quads[at];
     }
-    let head = row_heads[own(place)];
-    let span = shown_to_team(place);
-    for (var turn = 0u; turn < LINKS_A_PIECE / 2u; turn++) {
-        let at = span.x / 4u + (step - (head >> 9u)) * QUADS_A_PIECE + turn;
-        let quad = table_quads[select(min(at, (span.y - 1u) / 4u), at, turn == 0u)];
-        links[2u * turn] = Link(quad.x, select(0u, quad.y, 4u * at - span.x < span.y - span.x));
-        links[2u * turn + 1u] = Link(quad.z, select(0u, quad.w, 4u * at + 2u < span.y));
-    }
-    if FIX_ROOM > 0u {
-        for (var turn = 0u; turn < LINKS_A_PIECE; turn++) {
-            links[turn].mask &= ~fixed_with(row_nodes[own(place)], links[turn].w);
+    for (var turn = 0u; turn < LINKS_A_PIECE; turn++) {
+        links[turn] = Link(quad[2u * turn % 4u], select(0u, quad[(2u * turn + 1u) % 4u], is_in_row[turn % 2u]));
+        if FIX_ROOM > 0u {
+            links[turn].mask &= ~fixed_with(span.w & 0x7fffffffu, links[turn].w);
         }
     }
-    return Piece(head % 256u, (head & 256u) != 0u, links);
+    return Piece(owner, span.w >= 0x80000000u, links);
 }
 
 fn add_result(owner: u32, index: u32, amount: u32) {
-    if amount != 0u {
+    if index < SUM_WORDS && amount != 0u {
         atomicAdd(&row_results[own(index * TEAM + owner)], amount);
     }
 }
 
 fn row_result(index: u32) -> u32 {
-    return atomicLoad(&row_results[own(index * TEAM + lane)]);
+    if index < SUM_WORDS {
+        return atomicLoad(&row_results[own(index * TEAM + lane)]);
+    }
+    return 0u;
 }
 
-// Adds to four counts of a row's nodes.
-fn add_for(owner: u32, counts: vec4u) {
+// Adds to three counts of a row's nodes.
+fn add_for(owner: u32, counts: vec3u) {
     if !SHARES_WALKS {
         own_results += counts;
-    } else if SUM_WORDS == 2u {
+    } else if PACKS_SUMS {
         add_result(owner, 0u, counts.x + (counts.y << 16u));
-        add_result(owner, 1u, counts.z + (counts.w << 16u));
+        add_result(owner, 1u, counts.z);
     } else {
         add_result(owner, 0u, counts.x);
         add_result(owner, 1u, counts.y);
         add_result(owner, 2u, counts.z);
-        add_result(owner, 3u, counts.w);
     }
 }
 
 // Ends a walk, and gives the counts of this lane's row.
-fn walked_sums() -> vec4u {
+fn walked_sums() -> vec3u {
+    sync();
     if !SHARES_WALKS {
         return own_results;
     }
-    sync();
-    let first = vec2u(row_result(0u), row_result(1u));
-    if SUM_WORDS == 2u {
-        return (first.xxyy >> vec4u(0u, 16u, 0u, 16u)) & vec4u(0xffffu);
+    if PACKS_SUMS {
+        return vec3u(row_result(0u) & 0xffffu, row_result(0u) >> 16u, row_result(1u));
     }
-    return vec4u(first, row_result(2u), row_result(3u));
+    return vec3u(row_result(0u), row_result(1u), row_result(2u));
 }
 
 // A walk that finds `source_of` each lane's node, given its INWARD row. If `exposes`, the nodes of that
 // row become exposed on the way.
 fn walk_to_source(row: Row, exposes: bool) -> u32 {
     let walk = start_walk(row, exposes);
-    for (var step = first_step(); step < walk.steps; step = next_step(step)) {
+    for (var step = 0u; step < walk.steps; step = next_step(step)) {
         var piece = piece_at(walk, step);
-        var after_source = 0u;
+        var sources = Link();
         for (var turn = 0u; turn < LINKS_A_PIECE; turn++) {
             let w = piece.links[turn].w;
             let nodes = piece.links[turn].mask & ~isolated_word(w);
-            let sources = nodes & word(COMPROMISED, w);
-            after_source = select(after_source, 32u * w + firstLeadingBit(sources) + 1u, sources != 0u);
+            let held = nodes & word(COMPROMISED, w);
+            sources = Link(select(sources.w, w, held != 0u), select(sources.mask, held, held != 0u));
             raise(EXPOSED, w, select(0u, nodes, piece.flag));
         }
+        let after_source = select(0u, 32u * sources.w + firstLeadingBit(sources.mask) + 1u, sources.mask != 0u);
         if !SHARES_WALKS {
             own_results.x = max(own_results.x, after_source);
-        } else if after_source != 0u {
+        } else if sources.mask != 0u {
             atomicMax(&row_results[own(piece.owner)], after_source);
         }
     }
+    sync();
     if !SHARES_WALKS {
         return own_results.x - 1u;
     }
-    sync();
     return row_result(0u) - 1u;
-}
-
-// A walk that adds the nodes of each lane's row to a plane, whether or not they are isolated.
-fn walk_and_mark(plane: u32, row: Row) {
-    let walk = start_walk(row, false);
-    for (var step = first_step(); step < walk.steps; step = next_step(step)) {
-        var piece = piece_at(walk, step);
-        for (var turn = 0u; turn < LINKS_A_PIECE; turn++) {
-            raise(plane, piece.links[turn].w, piece.links[turn].mask);
-        }
-    }
-    sync();
 }

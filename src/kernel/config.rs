@@ -2,7 +2,7 @@
 
 use bytemuck::Zeroable;
 
-use super::variant::{Planes, Variant};
+use super::variant::{Planes, Variant, is_all_edited};
 use crate::scenario::actions::{ActionKind, RedActionKind, counting};
 use crate::scenario::constants::{Declared, shared_struct};
 use crate::scenario::draws::For;
@@ -40,6 +40,12 @@ shared_struct! {
         /// Whether the victims of an outbreak go through the work queue, and the lanes share out links.
         queues_outbreaks: bool,
         shares_walks: bool,
+        /// Whether each lane holds a place of the ranked list while that is filled.
+        contests_in_lanes: bool,
+        /// Whether any graph is directed.
+        directed: bool,
+        /// Whether every node has a vulnerability of its own, so that the plane EDITED need not be asked.
+        all_edited: bool,
         /// The quads of their observations that lanes which play alone pool at a time.
         tile: u32,
         /// Whether any graph draws its entry nodes at each reset, and does so by weight.
@@ -63,8 +69,7 @@ pub(super) fn write(
     let graphs = &scenario.tables.graphs;
     let planes = Planes::of(scenario, variant, defenders);
     let in_registers = variant.team == 1 && planes.cached != 0;
-    // On a smaller network, sharing out the work costs more than it saves.
-    let queues_outbreaks = variant.team > 1 && layout.is_ranked && layout.words > 128;
+    let queues_outbreaks = variant.team > 1 && layout.is_ranked;
     let shape = Shape {
         team: variant.team,
         workgroup: variant.group(),
@@ -79,9 +84,10 @@ pub(super) fn write(
         dense_rows: layout.nodes <= DENSE_NODES,
         skips_idle_words: (2..=32).contains(&layout.words.div_ceil(variant.team)) && !in_registers,
         queues_outbreaks,
-        shares_walks: queues_outbreaks
-            && !game.blue.decoys
-            && variant.team * layout.words < 1 << 23,
+        shares_walks: queues_outbreaks && !game.blue.decoys && layout.nodes > DENSE_NODES,
+        contests_in_lanes: variant.contests_in_lanes(layout.observation),
+        directed: graphs.iter().any(|graph| graph.in_rows != graph.out_rows),
+        all_edited: is_all_edited(scenario),
         tile: if layout.row_quads <= 6 { 1 } else { 2 },
         draws_entries: graphs.iter().any(|graph| graph.entry_draws > 0),
         weighs_entries: graphs.iter().any(|graph| graph.entry_weights != NONE),

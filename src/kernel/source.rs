@@ -25,7 +25,7 @@ pub(super) fn files(variant: Variant, observation: Observation) -> Vec<File> {
         if variant.portable { files!("math/wide_portable") } else { files!("math/wide_native") },
         files!("math/bits" "math/numbers" "math/random"),
         if solo { files!("lanes/solo") } else { files!("lanes/team") },
-        files!("lanes/passes" "lanes/queue" "lanes/survey"),
+        files!("lanes/passes" "lanes/queue" "lanes/feed" "lanes/survey"),
         files!("store/buffers"),
         if solo { files!("store/memory_solo") } else { files!("store/memory_team") },
         files!("store/header" "store/draws" "store/numbers" "store/planes"),
@@ -42,6 +42,11 @@ pub(super) fn files(variant: Variant, observation: Observation) -> Vec<File> {
         files!("agents/dcbo" "agents/blue"),
         files!("observe/common" "observe/own_features"),
         match observation {
+            _ if variant.contests_in_lanes(observation) => files!("observe/contest_in_lanes"),
+            Observation::Ranked(_) => files!("observe/contest"),
+            _ => &[],
+        },
+        match observation {
             Observation::Packed => files!("observe/packed"),
             Observation::Yt => files!("observe/yt"),
             Observation::Nodes => files!("observe/features" "observe/nodes"),
@@ -49,7 +54,7 @@ pub(super) fn files(variant: Variant, observation: Observation) -> Vec<File> {
                 files!("observe/features" "observe/summary" "observe/urgent" "observe/focus_list" "observe/focus")
             }
             Observation::Ranked(_) => {
-                files!("observe/ranked_classes" "observe/ranked_rounds" "observe/contest" "observe/ranked_list" "observe/ranked_features" "observe/ranked")
+                files!("observe/ranked_classes" "observe/ranked_list" "observe/ranked_features" "observe/ranked")
             }
             Observation::Bits(_) => files!("observe/bits"),
         },

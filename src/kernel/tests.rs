@@ -189,7 +189,7 @@ fn the_twin_has_each_rules_functions_in_the_same_order() {
         "propose_for_the_list",
         "proposed_with",
         "attack_the_queued",
-        "spread_through_the_queue",
+        "spread_through_a_feed",
         "walk_shown_neighbours",
         "choose_side_by_side",
     ];

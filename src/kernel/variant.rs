@@ -4,6 +4,7 @@ use crate::host::bits::members;
 use crate::scenario::Scenario;
 use crate::scenario::actions::RedActionKind;
 use crate::scenario::layout::Layout;
+use crate::scenario::observation::Observation;
 use crate::scenario::record::plane;
 use crate::scenario::rules::{Attacker, Origin};
 use crate::scenario::tables::Graph;
@@ -106,7 +107,9 @@ impl Planes {
         ];
         let used =
             optional.into_iter().fold(0xff, |used, (plane, on)| used | u32::from(on) << plane);
-        let shared = used & !single;
+        let shared = used
+            & !single
+            & !(u32::from(is_all_edited(scenario) && !in_registers) << plane::EDITED);
         let cached = if in_registers || variant.team > 1 && !variant.in_place {
             shared
         } else if variant.team > 1 && searches && layout.words <= SEARCHED_IN_WORKGROUP {
@@ -118,14 +121,20 @@ impl Planes {
     }
 }
 
+/// Whether every node has a vulnerability of its own from each reset on.
+pub(super) fn is_all_edited(scenario: &Scenario) -> bool {
+    let redraws = scenario.tables.graphs.iter().all(|graph| graph.redraw_vulnerabilities != 0);
+    redraws && !scenario.rules.blue.decoys
+}
+
 impl Variant {
     pub(crate) fn choose(layout: &Layout, envs: usize, driver: &Driver, plain: bool) -> Self {
         let searches = layout.live_hops || layout.live_furthest;
         let has_focus = layout.singles_at > layout.focus_at;
         let least = match layout.words.max(layout.row_quads / 16) {
             ..=12 if layout.row_quads <= 52 => 1,
-            // Ranking reads the planes often, which is quicker where a whole workgroup caches them.
-            13..=48 if layout.is_ranked => 32,
+            // A team of 32 sorts a ranked list in its lanes.
+            ..=48 if layout.is_ranked => 32,
             ..=48 if !plain && driver.converging_lanes >= 8 => 8,
             ..=128 => 32,
             129..=512 if searches => 128,
@@ -179,6 +188,11 @@ impl Variant {
     /// Whether a team is part of a subgroup, in a workgroup that it shares with others.
     pub(crate) fn shares_a_group(self) -> bool {
         self.team > 1 && self.team < self.group()
+    }
+
+    /// Whether each lane can hold a place of a ranked list while that is filled.
+    pub(super) fn contests_in_lanes(self, observation: Observation) -> bool {
+        matches!(observation, Observation::Ranked(places) if (places.max(2)..=32).contains(&self.team))
     }
 
     pub(crate) fn envs_a_group(self) -> usize {

@@ -56,6 +56,8 @@ shared_struct! {
         weight_value_lost: i64,
         weight_cleaned: i64,
         weight_wasted: i64,
+        /// Whether any of the next is not 0.
+        weighs_actions: bool,
         /// For each [`ActionKind`].
         action_weights: Vec<i64>,
         /// For each `term_` hook, and then a 0.
@@ -130,7 +132,8 @@ impl Weights {
         }
         let mut weights = weights.into_iter().map(Option::unwrap_or_default);
         let mut next = || weights.next().unwrap_or_default();
-        Ok(Self {
+        let weights = Self {
+            weighs_actions: false,
             own_reward: terms.is_some(),
             extra_places,
             weight_mode: next(),
@@ -146,7 +149,8 @@ impl Weights {
             weight_wasted: next(),
             action_weights: weights.by_ref().take(own.blue_kinds().count()).collect(),
             term_weights: weights.chain([0]).collect(),
-        })
+        };
+        Ok(Self { weighs_actions: weights.action_weights.iter().any(|&one| one != 0), ..weights })
     }
 
     /// The weights of `terms` in a game of this size. Where one is so small that its payments would be

@@ -19,6 +19,11 @@ shared_constants! {
     DOWNWARD: u32 = 1 << 31;
     /// A ranking tells apart all values up to this one, and larger ones only roughly.
     EXACTLY_RANKED: u32 = 512;
+    /// Every node and decoy has a number below this.
+    PLACES: u32 = 1 << 22;
+    /// Where the tables have the floats `1 / (n + 1)`, `n / (n + 1)` and `n / (n + 4)`, and for how many `n` each.
+    RATIOS_AT: u32 = 104;
+    RATIOS: u32 = 256;
 }
 
 pub(crate) const DENSE_NODES: u32 = 128;
@@ -84,6 +89,8 @@ shared_struct! {
         /// Three sets of the nodes with the highest degrees, by which a GPU shortens its search for those.
         /// Before them come a degree above all, and the least degree in each set.
         hubs: u32,
+        /// The nodes from the highest degree down, each with that degree as its [`key_value`].
+        by_degree: u32,
         /// The number of each node's zone, where a hook asks for it.
         zone_numbers: u32,
     }
@@ -91,7 +98,8 @@ shared_struct! {
 
 #[derive(Debug)]
 pub(crate) struct Tables {
-    /// It starts with the reward for a clean-up at each percentage of compromised nodes.
+    /// It starts with the reward for a clean-up at each percentage of compromised nodes, and
+    /// the ratios.
     pub words: Vec<u32>,
     pub graphs: Vec<Graph>,
 }
@@ -99,6 +107,11 @@ pub(crate) struct Tables {
 /// The byte that the packed observation shows for a vulnerability.
 pub(crate) fn byte_of(vulnerability: u32) -> u32 {
     (vulnerability * 255 + UNIT / 2) / UNIT
+}
+
+/// The upper bits of a ranking's key, for a value.
+pub(crate) fn key_value(value: u32) -> u32 {
+    value.min(EXACTLY_RANKED / 16 * 15 + value / 16).min(1022) * PLACES
 }
 
 fn pack(values: &[u32], bits: usize) -> impl Iterator<Item = u32> + '_ {
@@ -112,7 +125,14 @@ impl Tables {
         let reward = |percent: u8| ((-0.004 * f64::from(percent)).exp() * 1e4).round() / 1e4;
         let words =
             (0..=100).map(|percent| (reward(percent) * ONE as f64).round() as u32).collect();
-        Self { words, graphs: Vec::new() }
+        let mut tables = Self { words, graphs: Vec::new() };
+        let ratios: [fn(u32) -> [u32; 2]; 3] = [|n| [1, n + 1], |n| [n, n + 1], |n| [n, n + 4]];
+        let float =
+            |[part, whole]: [u32; 2]| (((part << 24) / whole) as f32 / ONE as f32).to_bits();
+        let at =
+            tables.push(ratios.into_iter().flat_map(|ratio| (0..RATIOS).map(ratio)).map(float));
+        debug_assert_eq!(at, RATIOS_AT);
+        tables
     }
 
     /// Appends a table, padded to 16 bytes, and returns its offset.
@@ -243,6 +263,7 @@ impl Tables {
                 }),
             standings: NONE,
             hubs: NONE,
+            by_degree: NONE,
             zone_numbers: self
                 .push_if(rules.own.asks_for_zones() && !network.zones().is_empty(), || {
                     network.defenders_by_zone().unwrap_or_default()
@@ -273,8 +294,12 @@ impl Tables {
         let beyond_all = degrees.iter().fold(1, |most, &degree| degree.max(most)) + 1;
         let members = sets.iter().flat_map(|set| set_of(set.iter().copied(), nodes.div_ceil(32)));
         let hubs = self.push([beyond_all].into_iter().chain(least).chain(members));
+        let keyed = (0..).zip(&degrees).map(|(node, &degree)| key_value(degree.max(1)) + node);
+        let mut keyed: Vec<u32> = keyed.collect();
+        keyed.sort_unstable_by(|a, b| b.cmp(a));
+        let by_degree = self.push(keyed);
         if let Some(graph) = self.graphs.last_mut() {
-            (graph.standings, graph.hubs) = (standings, hubs);
+            (graph.standings, graph.hubs, graph.by_degree) = (standings, hubs, by_degree);
         }
         self.check_size(network)
     }

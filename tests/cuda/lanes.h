@@ -36,6 +36,18 @@ template <class T> static T __shfl_sync(unsigned mask, T value, unsigned from) {
     __syncwarp(mask);
     return value;
 }
+template <class T> static T __shfl_sync(unsigned mask, T value, unsigned from, unsigned width) {
+    return __shfl_sync(mask, value, threadIdx.x / width * width + from % width);
+}
+static unsigned __ballot_sync(unsigned mask, bool flag) {
+    static bool flags[32];
+    flags[threadIdx.x] = flag;
+    __syncwarp(mask);
+    unsigned ballot = 0;
+    for (unsigned lane = 0; lane < 32; lane++) ballot |= unsigned(flags[lane]) << lane;
+    __syncwarp(mask);
+    return ballot & mask;
+}
 #define __shfl_xor_sync(mask, value, bits) __shfl_sync(mask, value, threadIdx.x ^ bits)
 #define __shfl_up_sync(mask, value, apart) __shfl_sync(mask, value, threadIdx.x - apart)
 static void __stcs(uint4* to, uint4 quad) { memcpy(to, &quad, sizeof quad); }

@@ -79,7 +79,8 @@ fn teams_of_lanes_play_as_the_twin() {
         return;
     }
     let on = |nodes| on_cpu(&format!("watts-strogatz:nodes={nodes}"), "max_steps=20");
-    let outbreak: GameSpec = serde_json::from_str(r#"{"task": "outbreak-100-v1"}"#).unwrap();
+    let outbreak: GameSpec =
+        serde_json::from_str(r#"{"task": "outbreak-1k-v1", "split": "validation"}"#).unwrap();
     for (variant, game, policy) in [
         (1, on(600).observation(Observation::Focus(8)).red("valid".parse().unwrap()), "guard"),
         (2, Batch::builder().game(outbreak), "contain"),

@@ -302,7 +302,7 @@ fn zones_with_redrawn_vulnerabilities_and_a_tiny_weight() {
     }
 }
 
-/// A lane that plays alone, lanes that share words, and a network so large that its team shares out links.
+/// Lists that are longer than their team and lists that it sorts in its lanes, with and without shared links.
 #[test]
 #[ignore = "compiles large kernels"]
 fn ranked_lists_and_the_defenders_of_outbreaks() {
@@ -313,11 +313,14 @@ fn ranked_lists_and_the_defenders_of_outbreaks() {
     let intrusion = "red.target_mechanism.approach_high_value_nodes.use red_skill=0.9 \
                      red.target_mechanism.approach_high_value_nodes.entry_distance=3 \
                      placement.high_value.count=3 blue.false_alarm.seen=0.01 blue_uses_deceptive_nodes";
+    let task = r#"{"task": "outbreak-1k-v1", "split": "validation"}"#;
+    let task: netsiege::GameSpec = serde_json::from_str(task).unwrap();
     let games = [
         (1, on_cpu("watts-strogatz:nodes=200", intrusion).actions_per_step(2), 16),
         (0, on_cpu("barabasi-albert:nodes=60", &with_more).defenders("2".parse().unwrap()), 12),
-        (1, on_cpu("barabasi-albert:nodes=100", outbreak).actions_per_step(2), 32),
-        (3, on_cpu("barabasi-albert:nodes=4200", outbreak).actions_per_step(4), 20),
+        (1, on_cpu("barabasi-albert:nodes=100", outbreak).actions_per_step(2), 8),
+        (2, Batch::builder().game(task).device(Device::Cpu).actions_per_step(12), 32),
+        (3, on_cpu("barabasi-albert:nodes=2200", outbreak).actions_per_step(4), 20),
     ];
     in_parallel(games.into_iter(), |(variant, builder, places)| {
         let builder = builder.observation(netsiege::Observation::Ranked(places));

@@ -14,6 +14,10 @@ use crate::Result;
 
 type Id = Handle<Expression>;
 
+/// The step's buffers that are indexed by the start of an environment's row plus a place in it. That
+/// sum never wraps around, and if it is left to the address, a constant place costs no instruction.
+const IN_ROWS: [&str; 3] = ["records", "record_atomics", "record_quads"];
+
 /// The expressions of a function, or the module's constant ones.
 pub(super) struct Expressions<'a> {
     module: &'a Module,
@@ -136,7 +140,14 @@ impl<'a> Expressions<'a> {
             Expression::Access { base, index } if self.width(base).is_some() => {
                 format!("pick({}, {})", self.text(base)?, self.text(index)?)
             }
-            Expression::Access { base, index } => self.element(base, &self.text(index)?)?,
+            Expression::Access { base, index } => match self.arena()[index] {
+                Expression::Binary { op: BinaryOperator::Add, left, right }
+                    if self.is_in_rows(base) =>
+                {
+                    format!("({} + {})[{}]", self.text(base)?, self.text(left)?, self.text(right)?)
+                }
+                _ => self.element(base, &self.text(index)?)?,
+            },
             Expression::AccessIndex { base, index } => match self.pointee(base) {
                 TypeInner::Struct { members, .. } => {
                     format!("{}.{}", self.text(base)?, member_name(members, index as usize))
@@ -186,6 +197,11 @@ impl<'a> Expressions<'a> {
             }
             ref other => return Err(uncovered(other)),
         })
+    }
+
+    fn is_in_rows(&self, buffer: Id) -> bool {
+        fills_a_buffer(self.pointee(buffer))
+            && self.root(buffer).is_some_and(|name| IN_ROWS.contains(&name))
     }
 
     fn element(&self, base: Id, index: &str) -> Result<String> {

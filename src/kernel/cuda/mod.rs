@@ -72,7 +72,16 @@ impl Hints {
             streamed: Some("observations"),
             keeps_loops: variant.team > 1,
             in_warp: match variant.team {
-                2..=32 => &["team_sum", "team_max", "team_scan"],
+                2..=32 => &[
+                    "team_sum",
+                    "team_max",
+                    "team_scan",
+                    "team_claim",
+                    "team_count",
+                    "team_read",
+                    "team_runs",
+                    "team_owner",
+                ],
                 _ => &[],
             },
         }
@@ -141,7 +150,9 @@ impl Unit<'_> {
         for (handle, function) in module.functions.iter() {
             let (body, translated) = match function.name.as_deref() {
                 Some(name) if self.hints.in_warp.contains(&name) => {
-                    (format!("return {name}(a0);\n"), Translated::default())
+                    let arguments = (0..function.arguments.len()).map(|at| format!("a{at}"));
+                    let arguments = arguments.collect::<Vec<_>>().join(", ");
+                    (format!("return {name}({arguments});\n"), Translated::default())
                 }
                 _ => Body::write(&self, function, &self.info[handle])?,
             };
@@ -188,20 +199,24 @@ impl Unit<'_> {
             let value = Expressions::global(module, self.info).text(constant.init)?;
             code += &format!("static __device__ constexpr {kind} {name} = {value};\n");
         }
+        // In one struct, the workgroup's variables need only one address between them.
+        let mut shared = String::new();
         for (handle, variable) in module.global_variables.iter() {
-            let space = match variable.space {
-                AddressSpace::WorkGroup => "__shared__",
+            let kind = type_name(module, variable.ty)?;
+            match variable.space {
+                AddressSpace::WorkGroup => {
+                    shared += &format!("{kind} {};\n", name('g', handle, &variable.name))
+                }
                 AddressSpace::Uniform if uniforms == 0 => {
                     uniforms += 1;
-                    "__constant__"
+                    code += &format!("__constant__ {kind} {};\n", global_name(module, handle));
                 }
                 AddressSpace::Uniform => return Err(uncovered(format_args!("a second uniform"))),
-                AddressSpace::Private | AddressSpace::Storage { .. } => continue,
+                AddressSpace::Private | AddressSpace::Storage { .. } => {}
                 other => return Err(uncovered(other)),
-            };
-            let (kind, name) = (type_name(module, variable.ty)?, global_name(module, handle));
-            code += &format!("{space} {kind} {name};\n");
+            }
         }
+        code += &format!("struct Shared {{\n{shared}}};\n__shared__ Shared shared;\n");
         Ok(code)
     }
 
@@ -254,6 +269,7 @@ fn global_name(module: &Module, handle: Handle<GlobalVariable>) -> String {
     let variable = &module.global_variables[handle];
     match variable.space {
         AddressSpace::Uniform => UNIFORM.to_string_lossy().into_owned(),
+        AddressSpace::WorkGroup => format!("shared.{}", name('g', handle, &variable.name)),
         _ => name('g', handle, &variable.name),
     }
 }

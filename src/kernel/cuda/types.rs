@@ -32,6 +32,12 @@ pub(super) fn scalar_name(scalar: Scalar) -> Result<&'static str> {
     })
 }
 
+/// The type in which a scalar is kept. NVIDIA's compiler would keep a `bool` in part of a register,
+/// and spend instructions on cutting it out.
+fn kept_name(scalar: Scalar) -> Result<&'static str> {
+    scalar_name(if scalar == Scalar::BOOL { Scalar::U32 } else { scalar })
+}
+
 pub(super) fn type_name(module: &Module, handle: Handle<Type>) -> Result<String> {
     match &module.types[handle] {
         Type { name: given, inner: TypeInner::Struct { .. } } => Ok(name('s', handle, given)),
@@ -42,9 +48,9 @@ pub(super) fn type_name(module: &Module, handle: Handle<Type>) -> Result<String>
 /// A pointer is a reference. An array that fills a buffer has the name of its elements.
 pub(super) fn inner_name(module: &Module, inner: &TypeInner) -> Result<String> {
     Ok(match *inner {
-        TypeInner::Scalar(scalar) | TypeInner::Atomic(scalar) => scalar_name(scalar)?.into(),
+        TypeInner::Scalar(scalar) | TypeInner::Atomic(scalar) => kept_name(scalar)?.into(),
         TypeInner::Vector { size, scalar } => {
-            format!("vec<{}, {}>", scalar_name(scalar)?, size as u8)
+            format!("vec<{}, {}>", kept_name(scalar)?, size as u8)
         }
         TypeInner::Matrix { columns, rows, scalar } => {
             format!("list<vec<{}, {}>, {}>", scalar_name(scalar)?, rows as u8, columns as u8)

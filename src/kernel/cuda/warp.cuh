@@ -33,3 +33,47 @@ INLINE vec<u32, 4> team_scan(vec<u32, 2> words) {
     u64 before = sum - own, total = __shfl_sync(team_mask(), sum, threadIdx.x | (TEAM - 1));
     return {{u32(before), u32(before >> 32), u32(total), u32(total >> 32)}};
 }
+
+// The lanes of this team for which `flag` holds, with the team's first in the lowest bit.
+INLINE u32 team_ballot(bool flag) { return __ballot_sync(team_mask(), flag) >> (threadIdx.x & 31 & ~(TEAM - 1)); }
+
+INLINE u32 team_count(bool flag) {
+    barrier();
+    return __popc(team_ballot(flag));
+}
+
+INLINE u32 team_read(u32 value, u32 other) { return __shfl_sync(team_mask(), value, other, TEAM); }
+
+// The sum over this lane and those before it.
+INLINE u32 running_sum(u32 value) {
+    for (u32 apart = 1; apart < TEAM; apart *= 2) {
+#ifdef __CUDA_ARCH__
+        // The shuffle itself says whether there is such a lane.
+        if (TEAM == 32) {
+            asm volatile("{ .reg .b32 earlier; .reg .pred found; shfl.sync.up.b32 earlier|found, %0, %1, 0, -1;"
+                         "@found add.u32 %0, %0, earlier; }" : "+r"(value) : "r"(apart));
+            continue;
+        }
+#endif
+        u32 earlier = __shfl_up_sync(team_mask(), value, apart);
+        if (threadIdx.x % TEAM >= apart) value += earlier;
+    }
+    return value;
+}
+
+INLINE vec<u32, 2> team_claim(u32 count) {
+    barrier();
+    u32 end = running_sum(count);
+    return {{end - count, team_read(end, TEAM - 1)}};
+}
+
+INLINE vec<u32, 2> team_runs(u32 count) {
+    u32 end = running_sum(Max(count, 1u));
+    return {{end - Max(count, 1u), over_team<false>(count != 0 ? end : 0)}};
+}
+
+// No two runs start at one place, so adding their bits sets them.
+INLINE u32 team_owner(u32 run, u32 first) {
+    u32 starts = over_team<true>(run - first < TEAM ? 1u << (run - first) : 0);
+    return __popc(team_ballot(run < first)) + __popc(starts << (31 - threadIdx.x % TEAM)) - 1;
+}

@@ -80,11 +80,9 @@ impl Game<'_> {
         self.encode_at(kind, place)
     }
 
-    pub fn is_valid(&self, number: u32) -> bool {
-        let (Action { kind, node, .. }, shown) = (self.decode(number), &self.rules.shown);
+    fn is_useful(&self, Action { kind, node, .. }: Action) -> bool {
+        let shown = &self.rules.shown;
         match kind {
-            DoNothing if self.rules.blue.kinds_on == 0 => number == 0,
-            DoNothing => self.is_on(DoNothing) && number == self.layout.plain_actions - 1,
             _ if !self.is_allowed(Role::BlueMay, kind as u32, node) => false,
             _ if self.rules.hooks.blue_hooked >> kind as u32 & 1 == 1 => true,
             ReduceVulnerability if shown.show_vulnerability => {
@@ -94,6 +92,15 @@ impl Game<'_> {
                 self.is_isolated(node) == (kind == ReconnectNode)
             }
             _ => true,
+        }
+    }
+
+    pub fn is_valid(&self, number: u32) -> bool {
+        let action = self.decode(number);
+        match action.kind {
+            DoNothing if self.rules.blue.kinds_on == 0 => number == 0,
+            DoNothing => self.is_on(DoNothing) && number == self.layout.plain_actions - 1,
+            _ => self.is_useful(action),
         }
     }
 }

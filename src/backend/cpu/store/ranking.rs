@@ -2,15 +2,13 @@
 
 use super::Game;
 use crate::scenario::draws::For;
-use crate::scenario::tables::EXACTLY_RANKED;
-
-pub const PLACES: u32 = 1 << 22;
+pub(crate) use crate::scenario::tables::PLACES;
+use crate::scenario::tables::key_value;
 
 pub fn key_of(value: u32, node: u32, salt: [u32; 2]) -> u32 {
     let mixed = node.wrapping_add(salt[0]).wrapping_mul(0x7feb_352d) % PLACES;
     let place = (mixed ^ mixed >> 11 ^ salt[1]).wrapping_mul(0x846c_a68b) % PLACES;
-    let rough = (EXACTLY_RANKED / 16 * 15 + value / 16).min(1022);
-    if value == 0 { 0 } else { value.min(rough) * PLACES + place }
+    if value == 0 { 0 } else { key_value(value) + place }
 }
 
 impl Game<'_> {
