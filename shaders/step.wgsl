@@ -1,4 +1,5 @@
 // The kernel: one step, with its reset and observation, for each environment.
+// A large kernel is compiled as two: the first PLAYS, and the second resets and OBSERVES.
 // src/kernel/source.rs lists the files that come before this one, and docs/kernel.md explains them.
 
 // To time the stages of a step, a launch can leave out the last few.
@@ -81,6 +82,19 @@ fn may_go_on(episodes: u32) -> bool {
     return launch.episode_limit == 0u || episodes < launch.episode_limit;
 }
 
+// What the first of two kernels leaves for the second to do. Between them, the header's `ending` has these.
+const SHOWS_ITS_END = 2u;
+const RESTARTS = 4u;
+
+fn restart() {
+    if runs(RESET_STAGE) {
+        reset();
+        if TRAILS {
+            start_trail();
+        }
+    }
+}
+
 // Does the launch's job but for observing, and returns whether a new episode has started.
 fn advance() -> bool {
     if TRAILS && launch.job == JOB_SWAP {
@@ -105,7 +119,11 @@ fn advance() -> bool {
             let episodes = count_episode();
             restarts = launch.autoreset == AUTORESET_SAME_STEP && may_go_on(episodes);
             if FINALS && restarts {
-                observe(true);
+                if OBSERVES {
+                    observe(true);
+                } else {
+                    env.ending |= SHOWS_ITS_END;
+                }
             }
         }
     } else {
@@ -118,13 +136,27 @@ fn advance() -> bool {
             report(part, vec4u(0u, select(ending_flags(false), 0u, restarts || part > 0u), 0u, 0u));
         }
     }
-    if restarts && runs(RESET_STAGE) {
-        reset();
-        if TRAILS {
-            start_trail();
-        }
+    if !OBSERVES {
+        env.ending |= select(0u, RESTARTS, restarts);
+        return false;
+    }
+    if restarts {
+        restart();
     }
     return restarts;
+}
+
+// The rest of `advance`, in the second of two kernels.
+fn follow_up() -> bool {
+    let due = env.ending & (SHOWS_ITS_END | RESTARTS);
+    env.ending ^= due;
+    if FINALS && (due & SHOWS_ITS_END) != 0u {
+        observe(true);
+    }
+    if due != 0u {
+        restart();
+    }
+    return due != 0u;
 }
 
 @compute @workgroup_size(WORKGROUP)
@@ -139,7 +171,7 @@ fn main(@builtin(workgroup_id) workgroup_index: vec3u, @builtin(local_invocation
         return;
     }
     load();
-    if launch.job != JOB_STEP || env.ending != 0u || (HAS_DEFENDERS && launch.policy == POLICY_CONTAIN) {
+    if PLAYS && (launch.job != JOB_STEP || env.ending != 0u || (HAS_DEFENDERS && launch.policy == POLICY_CONTAIN)) {
         load_attacks();
     }
     if FUSED_STEPS > 1u {
@@ -152,10 +184,12 @@ fn main(@builtin(workgroup_id) workgroup_index: vec3u, @builtin(local_invocation
         if done > 0u {
             sync();
         }
-        if covered {
+        if !PLAYS {
+            restarted = follow_up();
+        } else if covered {
             restarted |= advance();
         }
-        if runs(OBSERVE_STAGE) {
+        if OBSERVES && runs(OBSERVE_STAGE) {
             observe(false);
         }
     }

@@ -27,7 +27,8 @@ fn write_back(plane: u32, w: u32) {
 struct Column {
     first: vec4u,
     second: vec4u,
-    alarms: u32,
+    // The alarms and, where no step is played, the last one's attacks.
+    third: vec3u,
 }
 
 fn fetch_column(w: u32) -> Column {
@@ -40,10 +41,14 @@ fn fetch_column(w: u32) -> Column {
     } else {
         entry = fetch(ENTRY, w);
     }
+    var attacks: vec2u;
+    if !PLAYS {
+        attacks = vec2u(fetch(ATTACKED, w), fetch(ATTACKING, w));
+    }
     return Column(
         vec4u(fetch(COMPROMISED, w), fetch(SEEN, w), fetch(EXPOSED, w), fetch(EDITED, w)),
         vec4u(entry, fetch(HIGH_VALUE, w), fetch(ISOLATED, w), fetch(HAS_DECOY_EDGE, w)),
-        fetch(ALARM, w),
+        vec3u(fetch(ALARM, w), attacks),
     );
 }
 
@@ -57,7 +62,11 @@ fn cache_column(w: u32, column: Column) {
         cache_word(HIGH_VALUE, w, column.second.y);
         cache_word(ISOLATED, w, column.second.z);
         cache_word(HAS_DECOY_EDGE, w, column.second.w);
-        cache_word(ALARM, w, column.alarms);
+        cache_word(ALARM, w, column.third.x);
+        if !PLAYS {
+            cache_word(ATTACKED, w, column.third.y);
+            cache_word(ATTACKING, w, column.third.z);
+        }
     }
 }
 
@@ -117,7 +126,8 @@ fn write_back_single(plane: u32, before: u32, now: u32) {
 }
 
 fn store(restarted: bool) {
-    for (var w = lane; w < WORDS; w = next_word(w)) {
+    let has_changed = PLAYS || restarted;
+    for (var w = lane; has_changed && w < WORDS; w = next_word(w)) {
         write_back(COMPROMISED, w);
         write_back(SEEN, w);
         write_back(EXPOSED, w);
@@ -138,7 +148,7 @@ fn store(restarted: bool) {
         }
         record(HEADER + at, note(at));
     }
-    if is_leader() {
+    if is_leader() && (has_changed || LIVE_HOPS) {
         store_header(restarted);
     }
 }

@@ -2,7 +2,8 @@
 
 use bytemuck::Zeroable;
 
-use super::variant::{Planes, Variant, is_all_edited};
+use super::Plan;
+use super::variant::{Part, Planes, is_all_edited};
 use crate::scenario::actions::{ActionKind, RedActionKind, counting};
 use crate::scenario::constants::{Declared, shared_struct};
 use crate::scenario::draws::For;
@@ -24,6 +25,9 @@ shared_struct! {
         /// The lanes that play one environment, and those of a workgroup.
         team: u32,
         workgroup: u32,
+        /// The parts of a step that this kernel does.
+        plays: bool,
+        observes: bool,
         /// So many records lie word by word among each other, so that neighbouring lanes that play
         /// alone read neighbouring words.
         interleave: usize,
@@ -59,20 +63,18 @@ shared_struct! {
     }
 }
 
-pub(super) fn write(
-    scenario: &Scenario,
-    variant: Variant,
-    defenders: bool,
-    audited: bool,
-) -> String {
+pub(super) fn write(scenario: &Scenario, plan: Plan) -> String {
+    let Plan { variant, part, driver, defenders } = plan;
     let Scenario { rules: game, layout, .. } = scenario;
     let graphs = &scenario.tables.graphs;
-    let planes = Planes::of(scenario, variant, defenders);
+    let planes = Planes::of(scenario, plan);
     let in_registers = variant.team == 1 && planes.cached != 0;
     let queues_outbreaks = variant.team > 1 && layout.is_ranked;
     let shape = Shape {
         team: variant.team,
         workgroup: variant.group(),
+        plays: part != Part::Observing,
+        observes: part != Part::Playing,
         interleave: variant.interleave(),
         cached_planes: planes.cached,
         single_planes: planes.single,
@@ -93,7 +95,7 @@ pub(super) fn write(
         weighs_entries: graphs.iter().any(|graph| graph.entry_weights != NONE),
         keeps_stated: graphs.iter().any(|graph| graph.stated != NONE),
         has_defenders: defenders,
-        audited,
+        audited: driver.is_software,
     };
     let one = Declared::new("ONE", &[" A reward or share of 1."], &(ONE as i32));
     let sections = [

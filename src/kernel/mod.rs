@@ -13,29 +13,36 @@ pub(crate) mod spirv;
 mod tests;
 mod variant;
 
-pub(crate) use variant::Driver;
 pub use variant::Variant;
+pub(crate) use variant::{Driver, Part};
 
 use crate::scenario::Scenario;
 
-/// One game's step, as WGSL.
-pub(crate) struct Kernel {
-    pub source: String,
+/// What decides a kernel's source, beside its game.
+#[derive(Clone, Copy)]
+pub(crate) struct Plan {
     pub variant: Variant,
+    pub part: Part,
+    pub driver: Driver,
     /// Whether it has the built-in defenders.
     pub defenders: bool,
 }
 
-impl Kernel {
-    pub fn new(scenario: &Scenario, variant: Variant, driver: Driver, defenders: bool) -> Self {
-        let config = config::write(scenario, variant, defenders, driver.is_software);
+impl Plan {
+    #[cfg(test)]
+    pub fn whole(variant: Variant, driver: Driver, defenders: bool) -> Self {
+        Self { variant, part: Part::Whole, driver, defenders }
+    }
+
+    /// A game's step, or a part of it, as WGSL.
+    pub fn source(self, scenario: &Scenario) -> String {
+        let (config, variant) = (config::write(scenario, self), self.variant);
         let files = source::files(variant, scenario.layout.observation);
         let hooks = Some(hooks::write(scenario)).filter(|_| !scenario.rules.own.hooks().is_empty());
         let text = |file: &source::File| match &hooks {
             Some(hooks) if file.path == "hooks/none" => hooks,
             _ => file.text,
         };
-        let source = files.iter().fold(config, |source, file| source + "\n" + text(file));
-        Self { source, variant, defenders }
+        files.iter().fold(config, |source, file| source + "\n" + text(file))
     }
 }

@@ -20,11 +20,13 @@ const NVIDIA: Driver = Driver {
     has_raw_access: true,
     has_64_bit_integers: true,
     workgroup_bytes: 48 << 10,
+    has_ample_workgroup_memory: false,
 };
-const TEAMS: [u32; 6] = [1, 32, 64, 64, 1, 32];
+const TEAMS: [u32; 7] = [1, 32, 64, 64, 1, 32, 32];
 
-fn observations() -> [Observation; 6] {
-    ["packed", "yt", "nodes", "focus:8", "bits", "ranked:8"].map(|name| name.parse().unwrap())
+fn observations() -> [Observation; 7] {
+    ["packed", "yt", "nodes", "focus:8", "bits", "ranked:8", "ranked:40"]
+        .map(|name| name.parse().unwrap())
 }
 
 fn variant(team: u32, in_place: bool) -> Variant {
@@ -104,12 +106,8 @@ fn identifiers(text: &str) -> Vec<&str> {
 #[test]
 fn the_generated_config_is_the_default_games() {
     let scenario = Batch::builder().lower().unwrap().scenario;
-    let written = config::write(
-        &scenario,
-        Variant::choose(&scenario.layout, 4096, &NVIDIA, false),
-        false,
-        false,
-    );
+    let variant = Variant::choose(&scenario.layout, 4096, &NVIDIA, false);
+    let written = config::write(&scenario, Plan::whole(variant, NVIDIA, false));
     let path = in_the_repository("shaders/config.wgsl");
     if std::env::var_os("NETSIEGE_RENEW").is_some() {
         std::fs::write(&path, &written).unwrap();
@@ -147,7 +145,8 @@ fn a_shader_uses_only_the_files_before_it() {
             LAYERS.iter().position(|layer| file.path.starts_with(layer)).unwrap()
         };
         assert!(files.iter().map(layer).is_sorted());
-        let mut source = config::write(&rich_game(observation), variant, true, true);
+        let audited = Plan::whole(variant, Driver { is_software: true, ..NVIDIA }, true);
+        let mut source = config::write(&rich_game(observation), audited);
         for file in files {
             source += file.text;
             if checked.insert(file.path) {
@@ -230,8 +229,9 @@ fn structs_lie_alike_in_the_shaders_and_on_the_host() {
         };
         fields.as_object().unwrap().iter().map(place).collect()
     }
-    let kernel = Kernel::new(&rich_game(Observation::Packed), variant(8, true), NVIDIA, true);
-    let (module, _) = validated(&kernel.source, "the kernel");
+    let source =
+        Plan::whole(variant(8, true), NVIDIA, true).source(&rich_game(Observation::Packed));
+    let (module, _) = validated(&source, "the kernel");
     let in_shader = |name: &str| {
         let (_, found) =
             module.types.iter().find(|(_, found)| found.name.as_deref() == Some(name)).unwrap();
@@ -272,7 +272,7 @@ fn the_plain_variant_translates_for_metal_and_directx() {
     use naga::back::{hlsl, msl};
     for (team, observation) in [1, 32, 64, 256, 1].into_iter().zip(observations()) {
         let variant = Variant { portable: true, plain: true, ..variant(team, team > 32) };
-        let source = Kernel::new(&rich_game(observation), variant, NVIDIA, true).source;
+        let source = Plan::whole(variant, NVIDIA, true).source(&rich_game(observation));
         let (module, info) = validated(&source, "the plain kernel");
         let options = msl::Options { lang_version: (2, 0), ..Default::default() };
         let (metal, written) =
@@ -299,7 +299,7 @@ mod as_spirv {
         Driver { is_software: true, has_raw_access: false, converging_lanes: 8, ..NVIDIA };
 
     fn words(scenario: &Scenario, variant: Variant, driver: Driver) -> Vec<u32> {
-        let module = prune::module(&Kernel::new(scenario, variant, driver, true).source).unwrap();
+        let module = prune::module(&Plan::whole(variant, driver, true).source(scenario)).unwrap();
         spirv::write(&module, variant, driver).unwrap()
     }
 

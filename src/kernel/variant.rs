@@ -1,5 +1,6 @@
 //! How the work of a step is laid over lanes and memory. Every variant gives the same results.
 
+use super::Plan;
 use crate::host::bits::members;
 use crate::scenario::Scenario;
 use crate::scenario::actions::RedActionKind;
@@ -16,6 +17,8 @@ const LEAST_GROUP: u32 = 32;
 const IN_REGISTERS: u32 = 4;
 /// A search's four planes of up to this many words fit any device's workgroup memory.
 const SEARCHED_IN_WORKGROUP: u32 = 768;
+/// Four planes of up to this many words leave room for 30 teams on a multiprocessor of an H100.
+const BUSIEST_IN_WORKGROUP: u32 = 320;
 
 /// With fewer lanes in all, much of a large GPU is idle, so a batch takes larger teams.
 const LANES_THAT_FILL_A_GPU: usize = 1 << 16;
@@ -48,6 +51,8 @@ pub(crate) struct Driver {
     pub has_raw_access: bool,
     pub has_64_bit_integers: bool,
     pub workgroup_bytes: u32,
+    /// Whether the workgroups of a multiprocessor can have most of its fast memory between them.
+    pub has_ample_workgroup_memory: bool,
 }
 
 impl Driver {
@@ -59,7 +64,41 @@ impl Driver {
         has_raw_access: false,
         has_64_bit_integers: true,
         workgroup_bytes: 48 << 10,
+        has_ample_workgroup_memory: true,
     };
+}
+
+/// The part of a step that a kernel does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Part {
+    Whole,
+    Playing,
+    /// Resetting too.
+    Observing,
+}
+
+impl Part {
+    /// The kernels of a step, in order. A multiprocessor caches about 2,000 instructions, and a step
+    /// with a ranked list runs twice as many, so each half of it is a kernel of its own.
+    pub fn all_of(scenario: &Scenario, variant: Variant) -> &'static [Self] {
+        let Layout { is_ranked, fused_steps, trails, .. } = scenario.layout;
+        // These keep more than the record from a step's start to its end.
+        let is_one_piece = fused_steps > 1 || trails || scenario.rules.hooks.has_loops;
+        match is_ranked && variant.team > 1 && !is_one_piece {
+            true => &[Self::Playing, Self::Observing],
+            false => &[Self::Whole],
+        }
+    }
+
+    /// The four planes that it looks up or changes most, node by node.
+    fn busiest_planes(self) -> u32 {
+        let own = match self {
+            Self::Whole => return 0,
+            Self::Playing => 1 << plane::COMPROMISED | 1 << plane::EXPOSED,
+            Self::Observing => 1 << plane::SEEN | 1 << plane::ATTACKED,
+        };
+        own | 1 << plane::ISOLATED | 1 << plane::MARKED
+    }
 }
 
 /// Where each plane lies during a step: a bit each, numbered as in [`plane`].
@@ -73,7 +112,7 @@ pub(super) struct Planes {
 impl Planes {
     /// NVIDIA's Vulkan gives the workgroups of a multiprocessor 64 KiB between them, and speed on
     /// a large graph follows how many fit, so every plane that can be left out is.
-    pub fn of(scenario: &Scenario, variant: Variant, defenders: bool) -> Self {
+    pub fn of(scenario: &Scenario, Plan { variant, part, driver, defenders }: Plan) -> Self {
         let Scenario { rules, layout, tables, .. } = scenario;
         let red = &rules.red;
         let at_most_one = |marks: fn(&Graph) -> (u32, u32)| {
@@ -114,10 +153,15 @@ impl Planes {
             shared
         } else if variant.team > 1 && searches && layout.words <= SEARCHED_IN_WORKGROUP {
             shared & (1 << plane::ISOLATED | 7 << plane::MARKED)
+        } else if driver.has_ample_workgroup_memory && layout.words <= BUSIEST_IN_WORKGROUP {
+            shared & part.busiest_planes()
         } else {
             0
         };
-        Self { cached, single }
+        // What only playing reads, a reset can write straight into the record.
+        let is_hidden = part == Part::Observing && red.attacker != Attacker::Agent;
+        let hidden = u32::from(is_hidden) * (1 << plane::COMPROMISED | 1 << plane::EXPOSED);
+        Self { cached: cached & !hidden, single }
     }
 }
 

@@ -10,7 +10,7 @@ use super::device::by_cuda::{Commands, Cuda, CudaMemory, release_unheld};
 use super::device::{Buffer, Command, Context};
 use super::players::Players;
 use super::rollout::{ROW_GRANULE, Steps};
-use super::stepper::{Stepper, dispatch};
+use super::stepper::{Stepper, dispatches};
 use super::store::{BINDINGS, Store, in_order};
 use crate::backend::{Column, Rows};
 use crate::kernel::Variant;
@@ -218,7 +218,7 @@ impl InStream<'_> {
 
     /// A launch on so many environments, whose rows the caller brings.
     pub fn lent_kernel(self, launch: Launch, envs: usize) -> Result<LentKernel> {
-        let kernel = self.stepper.compile_for(launch)?.kernel;
+        let kernels = self.stepper.compile_for(launch)?.kernels;
         let Store { context, scenario, variant, graphs, tables, status, .. } = &self.stepper.store;
         let words = super::store::BOUND.map(|rows| rows.kept_words(scenario) as u64 * envs as u64);
         if envs == 0 || variant.interleave() > 1 || words.iter().any(|&words| words >> 32 != 0) {
@@ -228,15 +228,15 @@ impl InStream<'_> {
         self.stepper.write_launch(&uniform, launch, 0..envs)?;
         let own = [&uniform, graphs, tables, status].map(Buffer::clone);
         let (variant, scenario) = (*variant, scenario.clone());
-        let lent = LentKernel { kernel, own, variant, envs, scenario, context: context.clone() };
-        context.load(&[lent.command([&uniform; 6])?])?;
+        let lent = LentKernel { kernels, own, variant, envs, scenario, context: context.clone() };
+        context.load(&lent.commands([&uniform; 6])?)?;
         context.wait().map(|()| lent)
     }
 }
 
 /// One launch of a game's kernel, on rows that its caller owns. It needs no batch.
 pub struct LentKernel {
-    kernel: <Cuda as Context>::Kernel,
+    kernels: Vec<<Cuda as Context>::Kernel>,
     /// The launch, the graphs, the tables and the status.
     own: [Buffer<Cuda>; 4],
     variant: Variant,
@@ -246,9 +246,9 @@ pub struct LentKernel {
 }
 
 impl LentKernel {
-    fn command(&self, rows: [&Buffer<Cuda>; 6]) -> Result<Command<Cuda>> {
+    fn commands(&self, rows: [&Buffer<Cuda>; 6]) -> Result<Vec<Command<Cuda>>> {
         let bindings = self.context.bind(&BINDINGS, &in_order(self.own.each_ref(), rows))?;
-        Ok(dispatch(&self.kernel, self.variant, bindings, self.envs))
+        Ok(dispatches(&self.kernels, self.variant, &bindings, self.envs).collect())
     }
 
     /// Launches the kernel. A graph can capture this, unless a user's hooks have loops: it then waits.
@@ -261,7 +261,7 @@ impl LentKernel {
         // SAFETY: as the caller promises. A dispatch uses no buffer's length.
         let (context, rows) =
             unsafe { (self.context.on_stream(stream), rows.map(|start| Buffer::lent(start, 0))) };
-        context.run(&[self.command(rows.each_ref())?])?;
+        context.run(&self.commands(rows.each_ref())?)?;
         let [.., status] = &self.own;
         check_for_runaways(&context, &self.scenario, status)
     }

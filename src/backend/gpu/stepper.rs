@@ -4,7 +4,7 @@ use super::device::{Buffer, Command, Context, Program};
 use super::neural::Player;
 use super::store::{BINDINGS, Store};
 use crate::Result;
-use crate::kernel::{Kernel, Variant};
+use crate::kernel::{Part, Plan, Variant};
 use crate::neural::NeuralPolicy;
 use crate::scenario::launch::{Launch, job};
 
@@ -18,7 +18,8 @@ const PRODUCTS_A_SUBMISSION: usize = 1 << 35;
 
 #[derive(Clone)]
 pub(crate) struct Compiled<C: Context> {
-    pub kernel: C::Kernel,
+    /// One for each part of a step.
+    pub kernels: Vec<C::Kernel>,
     /// Whether it has the built-in defenders.
     pub defenders: bool,
     /// A hash of its source.
@@ -29,17 +30,20 @@ impl<C: Context> Compiled<C> {
     /// `defenders` asks for a kernel that has the built-in defenders, which takes longer to compile.
     pub fn new(store: &Store<C>, defenders: bool) -> Result<Self> {
         let Store { scenario, variant, context, .. } = store;
-        let Kernel { source, variant, defenders } =
-            Kernel::new(scenario, *variant, context.about().driver, defenders);
-        let program = Program {
-            source: &source,
-            overrides: &[],
-            groups: &[&BINDINGS],
-            variant: Some(variant),
+        let (variant, driver) = (*variant, context.about().driver);
+        let source = |&part| {
+            let defenders = defenders && part != Part::Observing;
+            Plan { variant, part, driver, defenders }.source(scenario)
         };
-        let kernel = context.compile(&program)?;
+        let sources: Vec<_> = Part::all_of(scenario, variant).iter().map(source).collect();
+        let compile = |source: &String| {
+            let variant = Some(variant);
+            context.compile(&Program { source, overrides: &[], groups: &[&BINDINGS], variant })
+        };
+        let kernels = sources.iter().map(compile).collect::<Result<_>>()?;
         crate::host::log::done("compile the kernel");
-        Ok(Self { kernel, defenders, identity: xxhash_rust::xxh3::xxh3_128(source.as_bytes()) })
+        let identity = xxhash_rust::xxh3::xxh3_128(sources.concat().as_bytes());
+        Ok(Self { kernels, defenders, identity })
     }
 }
 
@@ -48,23 +52,21 @@ pub(crate) type Trial<C> = fn(&Store<C>, &Compiled<C>) -> Result<()>;
 
 /// A launch whose kernel is compiled.
 pub(super) struct Prepared<C: Context> {
-    pub kernel: C::Kernel,
+    pub kernels: Vec<C::Kernel>,
     pub launch: Launch,
 }
 
-/// The dispatch of a variant's kernel on so many environments.
-pub(super) fn dispatch<C: Context>(
-    kernel: &C::Kernel,
+/// The dispatches of a variant's kernels on so many environments.
+pub(super) fn dispatches<C: Context>(
+    kernels: &[C::Kernel],
     variant: Variant,
-    bindings: C::Bindings,
+    bindings: &C::Bindings,
     envs: usize,
-) -> Command<C> {
-    Command::Dispatch(
-        kernel.clone(),
-        bindings,
-        None,
-        [envs.div_ceil(variant.envs_a_group()) as u32, 1],
-    )
+) -> impl Iterator<Item = Command<C>> {
+    let groups = [envs.div_ceil(variant.envs_a_group()) as u32, 1];
+    kernels
+        .iter()
+        .map(move |kernel| Command::Dispatch(kernel.clone(), bindings.clone(), None, groups))
 }
 
 pub(super) struct Stepper<C: Context> {
@@ -99,12 +101,12 @@ impl<C: Context> Stepper<C> {
         let layout = &self.store.scenario.layout;
         let defenders = launch.needs_defenders(layout);
         if let Some(compiled) = self.compiled.as_ref().filter(|one| one.defenders || !defenders) {
-            return Ok(Prepared { kernel: compiled.kernel.clone(), launch });
+            return Ok(Prepared { kernels: compiled.kernels.clone(), launch });
         }
         let expected = Launch { policy: launch.policy.max(self.expected_policy), ..launch };
         let compiled = Compiled::new(&self.store, expected.needs_defenders(layout))?;
         self.trial.map_or(Ok(()), |trial| trial(&self.store, &compiled))?;
-        Ok(Prepared { kernel: self.compiled.insert(compiled).kernel.clone(), launch })
+        Ok(Prepared { kernels: self.compiled.insert(compiled).kernels.clone(), launch })
     }
 
     /// Writes a launch for a run of the batch's environments.
@@ -162,8 +164,13 @@ impl<C: Context> Stepper<C> {
             player.add_choice(commands, segment, for_opponent, policy.is_greedy);
         }
         let own = &self.store.segments[segment];
-        let bindings = for_step.unwrap_or(&own.bindings).clone();
-        commands.push(dispatch(&prepared.kernel, self.store.variant, bindings, own.envs.len()));
+        let bindings = for_step.unwrap_or(&own.bindings);
+        commands.extend(dispatches(
+            &prepared.kernels,
+            self.store.variant,
+            bindings,
+            own.envs.len(),
+        ));
     }
 
     /// Submits so many steps, as many *turns* at a time as is safe. A turn is one segment's part of one

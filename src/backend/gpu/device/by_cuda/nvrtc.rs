@@ -176,7 +176,7 @@ impl Nvrtc {
 mod tests {
     use super::*;
     use crate::kernel::cuda::translate;
-    use crate::kernel::{Driver, Kernel};
+    use crate::kernel::{Driver, Plan};
     use crate::{Batch, Network, Variant};
 
     /// In CI it must be there, and comes with PyTorch.
@@ -206,9 +206,9 @@ mod tests {
             let game = Batch::builder().network(network).observation(observation.parse().unwrap());
             let variant =
                 Variant { team, in_place: index % 2 == 1, portable: team == 32, plain: false };
-            let kernel =
-                Kernel::new(&game.lower().unwrap().scenario, variant, Driver::CUDA, team == 8);
-            let code = translate(&kernel.source, &[], Some(variant)).unwrap().code;
+            let source = Plan::whole(variant, Driver::CUDA, team == 8)
+                .source(&game.lower().unwrap().scenario);
+            let code = translate(&source, &[], Some(variant)).unwrap().code;
             // One card is newer than any compiler.
             let target = nvrtc.target(if team == 4 { 9999 } else { 80 }).unwrap();
             let image = nvrtc.compile(&code, &target).unwrap();

@@ -49,6 +49,7 @@ pub(crate) fn about(adapter: &wgpu::Adapter) -> About {
     let driver = Driver {
         is_tuned_for: trust::is_tuned_for(&info),
         is_software: is_software(adapter),
+        has_ample_workgroup_memory: false,
         converging_lanes: vulkan::converging_lanes(adapter),
         has_raw_access: vulkan::has_raw_access(adapter),
         has_64_bit_integers: adapter.features().contains(wgpu::Features::SHADER_INT64),
