@@ -16,6 +16,11 @@ const UPWARD: u32 = 0x40000000u;
 const DOWNWARD: u32 = 0x80000000u;
 // A ranking tells apart all values up to this one, and larger ones only roughly.
 const EXACTLY_RANKED: u32 = 512u;
+// Every node and decoy has a number below this.
+const PLACES: u32 = 4194304u;
+// Where the tables have the floats `1 / (n + 1)`, `n / (n + 1)` and `n / (n + 4)`, and for how many `n` each.
+const RATIOS_AT: u32 = 104u;
+const RATIOS: u32 = 256u;
 
 // ---- Records
 
@@ -302,6 +307,8 @@ const WEIGHT_TAKEN: vec2u = vec2u(0u, 0u);
 const WEIGHT_VALUE_LOST: vec2u = vec2u(0u, 0u);
 const WEIGHT_CLEANED: vec2u = vec2u(0u, 0u);
 const WEIGHT_WASTED: vec2u = vec2u(0u, 0u);
+// Whether any of the next is not 0.
+const WEIGHS_ACTIONS: bool = false;
 // For each `ActionKind`.
 const ACTION_WEIGHTS: array<vec2u, 8> = array(vec2u(0u, 0u), vec2u(0u, 0u), vec2u(0u, 0u), vec2u(0u, 0u), vec2u(0u, 0u), vec2u(0u, 0u), vec2u(0u, 0u), vec2u(0u, 0u));
 // For each `term_` hook, and then a 0.
@@ -416,7 +423,7 @@ const CHUNKS: u32 = 2u;
 const GRAPHS: u32 = 1u;
 const REDRAW_GRAPHS: bool = false;
 // Where the tables have room for the running sums of the graphs' shares.
-const SHARES_AT: u32 = 104u;
+const SHARES_AT: u32 = 872u;
 const STARTS: bool = false;
 // Whether a node can be isolated, and whether one can raise a false alarm.
 const ISOLATION: bool = false;
@@ -516,6 +523,9 @@ const RED_QUADS: u32 = 7u;
 // The lanes that play one environment, and those of a workgroup.
 const TEAM: u32 = 1u;
 const WORKGROUP: u32 = 32u;
+// The parts of a step that this kernel does.
+const PLAYS: bool = true;
+const OBSERVES: bool = true;
 // So many records lie word by word among each other, so that neighbouring lanes that play
 // alone read neighbouring words.
 const INTERLEAVE: u32 = 32u;
@@ -532,6 +542,12 @@ const SKIPS_IDLE_WORDS: bool = false;
 // Whether the victims of an outbreak go through the work queue, and the lanes share out links.
 const QUEUES_OUTBREAKS: bool = false;
 const SHARES_WALKS: bool = false;
+// Whether each lane holds a place of the ranked list while that is filled.
+const CONTESTS_IN_LANES: bool = false;
+// Whether any graph is directed.
+const DIRECTED: bool = false;
+// Whether every node has a vulnerability of its own, so that the plane EDITED need not be asked.
+const ALL_EDITED: bool = true;
 // The quads of their observations that lanes which play alone pool at a time.
 const TILE: u32 = 1u;
 // Whether any graph draws its entry nodes at each reset, and does so by weight.
@@ -715,6 +731,8 @@ struct Graph {
     // Three sets of the nodes with the highest degrees, by which a GPU shortens its search for those.
     // Before them come a degree above all, and the least degree in each set.
     hubs: u32,
+    // The nodes from the highest degree down, each with that degree as its `key_value`.
+    by_degree: u32,
     // The number of each node's zone, where a hook asks for it.
     zone_numbers: u32,
 }
@@ -724,22 +742,22 @@ fn with_common_fields(stored: Graph) -> Graph {
     return Graph(
         18u,
         17u,
-        140u,
-        140u,
-        160u,
-        160u,
-        232u,
-        244u,
+        908u,
+        908u,
+        928u,
+        928u,
+        1000u,
+        1012u,
         stored.sum_low,
         stored.sum_high,
         1000u,
         10000u,
-        252u,
-        256u,
+        1020u,
+        1024u,
         0xffffffffu,
         0xffffffffu,
         1027403046u,
-        260u,
+        1028u,
         0xffffffffu,
         0xffffffffu,
         0xffffffffu,
@@ -750,6 +768,7 @@ fn with_common_fields(stored: Graph) -> Graph {
         0xffffffffu,
         0u,
         1u,
+        0xffffffffu,
         0xffffffffu,
         0xffffffffu,
         0xffffffffu,
