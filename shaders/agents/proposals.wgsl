@@ -66,10 +66,10 @@ fn take_stock() -> Outlook {
         return Outlook();
     }
     var seen = 0u;
-    for (var w = lane; w < WORDS; w = next_word(w)) {
+    for (var w = start_pass(); w < WORDS; w = next_word(w)) {
         seen += countOneBits(shown(SEEN, w));
     }
-    seen = team_sum(vec3u(seen, 0u, 0u)).x;
+    seen = sum_of_pass(seen);
     let losing = clamp(tables[graph.losing_counts], 1u, graph.nodes);
     let actions_left = DEFENDERS * min(numbers.max_steps - env.t, 0xffffu);
     return Outlook(256u * min(seen, losing) / losing, 256u * min(actions_left, graph.nodes) / graph.nodes);

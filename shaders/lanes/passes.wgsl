@@ -56,6 +56,10 @@ fn run_end() -> u32 {
     return min(WORDS, (lane + 1u) * WORDS_A_LANE);
 }
 
+fn sum_of_pass(count: u32) -> u32 {
+    return team_sum(vec3u(count, 0u, 0u)).x;
+}
+
 // The sum of the signed amounts that the lanes gathered in a pass. Parts of 22 bits can't overflow.
 fn amount_of_pass(amount: vec2u) -> vec2u {
     let parts = team_sum(vec3u(amount.x, (amount.x >> 22u) | (amount.y << 10u), amount.y >> 12u) & vec3u(0x3fffffu));

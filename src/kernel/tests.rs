@@ -207,7 +207,7 @@ fn the_twin_has_each_rules_functions_in_the_same_order() {
             theirs.retain(|name| ours.contains(name));
             assert_eq!(ours, theirs, "{}", file.path);
         } else if file.path.starts_with("observe")
-            && !["focus_list", "urgent", "contest", "ranked_classes", "ranked_rounds"]
+            && !["focus_list", "urgent", "contest", "ranked_classes", "contest_in_lanes"]
                 .iter()
                 .any(|name| file.path.ends_with(name))
         {
