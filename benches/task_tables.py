@@ -15,7 +15,7 @@ Rows = Iterator[list[str]]
 
 TRICKS = {
     "constant": "the best constant action, scanning included",
-    "first_places": "a scan, then isolating or cleaning the list's first places, in 48 episodes or more",
+    "first_places": "a scan, then isolating or cleaning the list's first places",
     "camp": "`camp`, with an action for every node",
     "entry": "isolating the entry nodes, or hardening them in the intrusion",
     "high_value": "the same with the high-value nodes, where blue is shown any",

@@ -221,7 +221,7 @@ def measure(part: str, task: str, device: str, share: float) -> dict[str, Any]:
         "scores": lambda: scores(task, whole, device),
         "tricks": lambda: tricks(task, episodes // 4, device),
         "constants": lambda: best_constants(task, reds * max(1, episodes // 16 // reds), device),
-        "places": lambda: first_places(task, max(48, episodes // 4), device),
+        "places": lambda: first_places(task, episodes // 4, device),
         # With four times the episodes, luck seldom moves a score as far as its interval reaches.
         "renumbering": lambda: renumbering(task, 4 * episodes, device),
         "rewards": lambda: rewards(task, episodes, device, *BASELINES, *RUNGS),

@@ -22,8 +22,6 @@ import tasks as bench
 PUBLISHED = json.loads(bench.task_tables.PUBLISHED.read_text())
 #: The others differ from `outbreak-1k-v1` only in their numbers, and take long to generate.
 SMALL = "outbreak-100-v1", "outbreak-1k-v1", "intrusion-1k-v1", "duel-100-v1"
-#: The manual names this fault of theirs.
-TOO_EASY = "outbreak-9k-v1", "outbreak-100k-v1"
 pytestmark = pytest.mark.filterwarnings("ignore:in this game mode")
 
 
@@ -33,11 +31,10 @@ def test_a_task_has_its_checksums(task):
     assert bench.checksums(task) == PUBLISHED[task]["checksums"]
 
 
-def test_the_published_figures_are_whole_and_sound_but_for_one_trick(cli):
+def test_the_published_figures_are_whole_and_sound(cli):
     for task in cli("tasks")["tasks"]:
         found = PUBLISHED[task["name"]]
-        faults = [fault.split(" wins")[0] for fault in bench.faults(found)]
-        assert faults == ["the trick first_places"] * (task["name"] in TOO_EASY)
+        assert not list(bench.faults(found))
         assert bench.task_tables.tricks_of(found).keys() == bench.task_tables.TRICKS.keys()
         assert {score["episodes"] for score in found["scores"].values()} == {task["episodes"]}
         assert task["baselines"] == {name: it["win_rate"] for name, it in found["scores"].items()}
