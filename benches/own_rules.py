@@ -1,6 +1,7 @@
 """What a user's own rules cost, beside the same game without them. Blue plays random actions."""
 
 import dataclasses
+import os
 import secrets
 import sys
 import time
@@ -9,8 +10,6 @@ from pathlib import Path
 
 from bench import Bench, Cases, Figures, json_lines
 from race import batch_sizes, best_batch
-
-TWO_CORES = "taskset", "-c", "0,1"
 
 ACTIONS = """
 struct Own { wait: u32 }
@@ -57,9 +56,14 @@ def speed(bench: Bench, text: str, envs: int = 32768) -> Figures:
     return {"envs": run["envs"], "steps_per_second": run["steps_per_second"]}
 
 
+def pinned() -> list[str]:
+    """What to put before a command, to keep it to two of the cores that this process may use."""
+    return ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))]
+
+
 def on_two_cores(bench: Bench, text: str) -> Figures:
     """The twin is given its actions, as in `race.on_the_cpu`."""
-    twin = dataclasses.replace(bench, command=" ".join([*TWO_CORES, bench.command]), device="cpu")
+    twin = dataclasses.replace(bench, command=" ".join([*pinned(), bench.command]), device="cpu")
     nodes = bench.size(1000, 100)
     sizes = batch_sizes(bench, nodes, [16, 18, 20])
     return best_batch(twin, sizes, *game(bench, nodes, text), "--output=host") | {"api": None}
@@ -67,7 +71,7 @@ def on_two_cores(bench: Bench, text: str) -> Figures:
 
 def against_jax(bench: Bench) -> Figures:
     nodes = bench.size(1000, 100)
-    baseline = [*TWO_CORES, sys.executable, Path(__file__).with_name("jax_default_game.py")]
+    baseline = [*pinned(), sys.executable, Path(__file__).with_name("jax_default_game.py")]
     sizes = (f"{nodes}:{envs}" for envs in batch_sizes(bench, nodes, [14, 16, 18]))
     runs = json_lines([*baseline, *sizes], JAX_PLATFORMS="cpu")
     best = max(runs, key=lambda run: run["steps_per_second"])

@@ -1,7 +1,7 @@
 //! Seeded random files of rules. They mean what WGSL says, and the same on every device.
 
 use netsiege::wgpu::{self, util::DeviceExt};
-use netsiege::{Batch, Device, Observation, OwnRules};
+use netsiege::{Batch, Builder, Observation, OwnRules};
 
 use crate::common::{in_full, in_parallel, on_cpu, shader_device};
 use crate::random_games::{Dice, random_game_with_agents};
@@ -162,6 +162,16 @@ fn changes(dice: &mut Dice) -> String {
     format!("var after = me; {parts} return after;")
 }
 
+/// When a hook does nothing, so that its nodes are at rest.
+const RESTS: [&str; 6] = [
+    "false",
+    "false",
+    "!me.compromised",
+    "me.own.x == 0u && !me.seen",
+    "me.own.y * me.own.z == 0u",
+    "!me.isolated && me.own.y == 0u",
+];
+
 /// A file with most kinds of hook, and the terms of a reward that it adds.
 fn random_rules(dice: &mut Dice) -> (String, Vec<&'static str>) {
     let fields =
@@ -200,13 +210,15 @@ fn random_rules(dice: &mut Dice) -> (String, Vec<&'static str>) {
             _ => ("Node", changes(dice)),
         };
         terms.extend(name.strip_prefix("term_"));
-        text += &format!("fn {name}(n: u32, me: Node) -> {result} {{ {start} {rest} }}\n");
+        let nothing = if result == "Node" { "me".to_owned() } else { format!("{result}()") };
+        let gate = format!("if {} {{ return {nothing}; }}", dice.one_of(&RESTS));
+        text += &format!("fn {name}(n: u32, me: Node) -> {result} {{ {gate} {start} {rest} }}\n");
     }
     (text, terms)
 }
 
-fn play_random_rules(seed: u64, device: Device) {
-    let dice = &mut Dice::new(seed);
+/// A random game under random rules, whose text is edited first.
+fn random_game(dice: &mut Dice, edit: fn(String) -> String) -> Builder {
     let ((text, terms), places) = (random_rules(dice), 1 + dice.below(20) as u32);
     let layouts = [
         Observation::Packed,
@@ -214,17 +226,48 @@ fn play_random_rules(seed: u64, device: Device) {
         Observation::Focus(places),
         Observation::Ranked(places),
     ];
-    let rules = OwnRules::from_text("random", &text).unwrap_or_else(|error| panic!("{error}"));
-    let game = random_game_with_agents(dice)
-        .own_rules(rules)
+    let rules = OwnRules::from_text("random", &edit(text));
+    random_game_with_agents(dice)
+        .own_rules(rules.unwrap_or_else(|error| panic!("{error}")))
         .observation(dice.one_of(&layouts))
-        .reward(terms.into_iter().map(|term| (term, -0.5)));
-    play_alike(game, seed, dice, device);
+        .reward(terms.into_iter().map(|term| (term, -0.5)))
+}
+
+/// Both back ends pass by the same nodes, so they can't check each other. Nothing is known of what
+/// `node(n)` gives, so a hook that reads that in place of `me` runs for every node.
+#[test]
+fn passing_by_the_nodes_at_rest_changes_no_game() {
+    let as_written: fn(String) -> String = |text| text;
+    let hidden: fn(String) -> String = |text| {
+        let results = ["Node", "bool", "i32", "u32"];
+        results.into_iter().fold(text, |text, result| {
+            let start = format!("me: Node) -> {result} {{ if");
+            text.replace(&start, &format!("unused: Node) -> {result} {{ let me = node(n); if"))
+        })
+    };
+    for seed in 0..if in_full() { 60 } else { 8 } {
+        let [skipping, thorough] = [as_written, hidden].map(|edit| {
+            let dice = &mut Dice::new(seed);
+            let mut batch = random_game(dice, edit).envs(3).build().unwrap();
+            let (seats, actions) = (batch.plan().seats, batch.plan().actions);
+            for _ in 0..25 {
+                let given = Vec::from_iter((0..3 * seats).map(|_| dice.below(actions) as u32));
+                batch.step(&given).unwrap();
+            }
+            let frame = batch.read().unwrap();
+            let seen = (frame.outcome_words().to_vec(), frame.observations().words().to_vec());
+            (batch.checksum().unwrap(), seen)
+        });
+        assert!(skipping == thorough, "seed {seed}");
+    }
 }
 
 #[test]
 #[ignore = "compiles large kernels"]
 fn random_hooks_play_alike_on_every_device() {
     let Some(device) = shader_device() else { return };
-    in_parallel(1..if in_full() { 45 } else { 2 }, |seed| play_random_rules(seed, device));
+    in_parallel(1..if in_full() { 45 } else { 2 }, |seed| {
+        let dice = &mut Dice::new(seed);
+        play_alike(random_game(dice, |text| text), seed, dice, device);
+    });
 }
