@@ -133,6 +133,8 @@ pub(crate) struct Program {
     pub outputs: Vec<Option<Value>>,
     /// The turns that the call took, if it has loops. One more than it may take ends them all.
     pub turns: Option<Value>,
+    /// For a sweep: it is not 0 where a node's flags or vulnerability change, if they can.
+    pub changes: Option<Value>,
     pub values: usize,
 }
 

@@ -147,9 +147,11 @@ impl Writer {
         }
     }
 
-    pub fn finish(self, outputs: Vec<Option<Value>>, turns: Option<Value>) -> Program {
+    pub fn finish(self, outputs: Vec<Option<Value>>, turns: Value, changes: Value) -> Program {
+        let [turns, changes] = [turns, changes].map(|value| (value != FALSE).then_some(value));
         let mut is_needed = vec![false; self.origins.len()];
-        let mut wanted: Vec<_> = outputs.iter().copied().chain([turns]).flatten().collect();
+        let mut wanted: Vec<_> =
+            outputs.iter().copied().chain([turns, changes]).flatten().collect();
         while let Some(value) = wanted.pop() {
             if !std::mem::replace(&mut is_needed[value], true) {
                 match self.origins[value] {
@@ -171,6 +173,7 @@ impl Writer {
             steps: kept(&self.steps, &numbers),
             outputs: outputs.into_iter().map(renumbered).collect(),
             turns: renumbered(turns),
+            changes: renumbered(changes),
             values: numbers.len(),
         }
     }

@@ -4,7 +4,7 @@
 use std::array::from_fn;
 
 use super::facts::Facts;
-use super::visit::{Answers, for_a_word, truths, word_of};
+use super::visit::{for_a_word, truths};
 use crate::backend::cpu::store::Game;
 use crate::host::bits::nodes_in;
 use crate::scenario::hooks::Role;
@@ -20,19 +20,6 @@ impl Game<'_> {
             }
             _ => self.present(w),
         }
-    }
-
-    /// The nodes whose flags or vulnerability the answers change.
-    #[inline(always)]
-    fn changed(&self, role: Role, answers: &Answers) -> u32 {
-        let mut differences = [0; 32];
-        for part in 0..part::OWN {
-            if let Some(after) = answers.of(part) {
-                let before = self.facts_in(role, part, answers.w);
-                differences = for_a_word(|at| differences[at] | before[at] ^ after[at]);
-            }
-        }
-        word_of(&differences) & answers.nodes
     }
 
     pub fn sweep(&mut self, role: Role) {
@@ -54,7 +41,7 @@ impl Game<'_> {
                         }
                     };
                 }
-                for node in nodes_in(answers.w, self.changed(role, &answers)) {
+                for node in nodes_in(answers.w, answers.changed()) {
                     let before = self.facts_of(node);
                     let after =
                         |part| answers.of(part).map_or(before[part], |all| all[node as usize % 32]);

@@ -50,16 +50,6 @@ pub fn word_of(numbers: &[u32; 32]) -> u32 {
     word
 }
 
-/// The part of a table that is word `w`'s, with 0 past the table's end.
-#[inline(always)]
-fn part_of(table: &[u16], w: u32) -> [u16; 32] {
-    let rest = table.get(32 * w as usize..).unwrap_or_default();
-    match rest.first_chunk() {
-        Some(whole) => *whole,
-        None => for_a_word(|at| rest.get(at).copied().unwrap_or(0)),
-    }
-}
-
 /// What a hook gave for the nodes of word `w`. Only what it gave for `nodes` means anything.
 pub struct Answers<'a> {
     pub w: u32,
@@ -78,6 +68,13 @@ impl Answers<'_> {
         Some(&self.values[value * self.stride])
     }
 
+    /// The nodes whose flags or vulnerability a sweep changes.
+    #[inline(always)]
+    pub fn changed(&self) -> u32 {
+        let flips = self.program.changes.map(|value| &self.values[value * self.stride]);
+        word_of(flips.unwrap_or(&[0; 32])) & self.nodes
+    }
+
     /// Those of a hook that gives a number or a truth.
     #[inline(always)]
     pub fn numbers(&self) -> &[u32; 32] {
@@ -86,14 +83,27 @@ impl Answers<'_> {
 }
 
 impl Game<'_> {
+    /// For a word that runs past the end of a table. Inlined, it would keep the others from vectors.
+    #[inline(never)]
+    fn last_vulnerabilities(&self, w: u32) -> [u32; 32] {
+        let mut units = [0; 32];
+        for node in nodes_in(w, self.present(w)) {
+            units[node as usize % 32] = self.vulnerability(node);
+        }
+        units
+    }
+
     /// One part of each node of word `w`. It is right only for those that are present.
     #[inline(always)]
-    pub fn facts_in(&self, role: Role, part: usize, w: u32) -> [u32; 32] {
+    fn facts_in(&self, role: Role, part: usize, w: u32) -> [u32; 32] {
         match part {
             ..part::VULNERABILITY => truths(self.flag_for(role, part, w)),
             part::VULNERABILITY => {
                 let loaded = cast_slice(&self.tables[self.graph.vulnerabilities as usize..]);
-                let (loaded, own) = (part_of(loaded, w), part_of(self.own, w));
+                let whole = |table| <[u16]>::get(table, 32 * w as usize..)?.first_chunk::<32>();
+                let (Some(loaded), Some(own)) = (whole(loaded), whole(self.own)) else {
+                    return self.last_vulnerabilities(w);
+                };
                 let edited = self.word(EDITED, w);
                 for_a_word(|at| {
                     let (loaded, own) = (u32::from(loaded[at]), u32::from(own[at]));
@@ -162,6 +172,7 @@ fn visit<const NODES: usize, Take: FnMut(Answers<'_>)>(
 ) {
     let (program, stride, mut take) = (&hook.program, NODES / 32, take);
     let (mut live, mut faults) = ([0; NODES], None);
+    let needs_live = program.turns.is_some() || program.asks(|_| true);
     for words in busy.chunks(stride) {
         let is_stale = faults.replace(game.faults.get()) != Some(game.faults.get());
         for &(value, input) in &program.inputs {
@@ -180,8 +191,10 @@ fn visit<const NODES: usize, Take: FnMut(Answers<'_>)>(
                 _ => {}
             }
         }
-        for (index, out) in live.as_chunks_mut().0.iter_mut().enumerate() {
-            *out = truths(words.get(index).map_or(0, |&(_, nodes)| nodes));
+        if needs_live {
+            for (index, out) in live.as_chunks_mut().0.iter_mut().enumerate() {
+                *out = truths(words.get(index).map_or(0, |&(_, nodes)| nodes));
+            }
         }
         game.run(hook, values, &live);
         for (index, &(w, nodes)) in words.iter().enumerate() {

@@ -126,7 +126,7 @@ pub(super) fn hook(
     role: Role,
 ) -> Result<Program, Fault> {
     let Written { mut out, me, mut result, turns } = write_out(module, info, handle, role, 0)?;
-    let outputs = if role.changes_nodes() {
+    let outputs: Vec<_> = if role.changes_nodes() {
         if result[..part::ISOLATED] != me[..part::ISOLATED] {
             result[part::SEEN] = out.both(result[part::SEEN], result[part::COMPROMISED]);
         }
@@ -137,13 +137,18 @@ pub(super) fn hook(
                 _ => after,
             })
         };
-        result.into_iter().zip(me).enumerate().map(kept).collect()
+        result.into_iter().zip(me.clone()).enumerate().map(kept).collect()
     } else if role == Role::Feature {
         vec![Some(out.with(Op::Min, result[0], 255))]
     } else {
         vec![Some(result[0])]
     };
-    Some(out.finish(outputs, Some(turns).filter(|&turns| turns != FALSE)))
+    let mut changes = FALSE;
+    for (after, before) in outputs.iter().zip(me).take(part::OWN).filter(|_| role.is_a_sweep()) {
+        let flips = after.map_or(FALSE, |after| out.op(Op::Xor, after, before));
+        changes = out.op(Op::Or, changes, flips);
+    }
+    Some(out.finish(outputs, turns, changes))
         .filter(|program| program.values <= MOST_OPERATIONS)
         .ok_or_else(|| too_long(module.functions.get_span(handle)))
 }
