@@ -148,6 +148,8 @@ fn advance() -> bool {
 
 // The rest of `advance`, in the second of two kernels.
 fn follow_up() -> bool {
+    // Or a feature that has run away would take all its turns again in each step.
+    agree_on_runaways();
     let due = env.ending & (SHOWS_ITS_END | RESTARTS);
     env.ending ^= due;
     if FINALS && (due & SHOWS_ITS_END) != 0u {
