@@ -47,12 +47,6 @@ impl Game<'_> {
         self.is_shown(SEEN, node) && self.steps_seen(node) > self.env.t - self.last_scan()
     }
 
-    /// The most that `against_intruder` gives a node that is neither seen, in an attack nor an entry.
-    #[inline]
-    pub fn most_without_signs(&self, node: u32) -> u32 {
-        241 - 10 * self.shown_hops(node).min(12)
-    }
-
     #[inline]
     pub fn against_intruder(&self, node: u32, threatened: bool, confirmed: bool) -> Proposal {
         let (hops, shows_units) =

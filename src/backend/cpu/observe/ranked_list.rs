@@ -69,14 +69,7 @@ impl Game<'_> {
                         .1
                         .max(1 + (noted >> (node % 32) & 1))
                 };
-                // Most nodes show no sign, and lie too far from red's goals to pass the floor.
-                let marked = seen | self.shown(ATTACKING, w) | signs[1] | signs[2];
-                let has_a_chance = |&node: &u32| {
-                    marked & bit(node) != 0 || self.most_without_signs(node) >= floor / PLACES
-                };
-                let hopeful = nodes_in(w, self.present(w)).filter(has_a_chance);
-                let hopeful = hopeful.map(|node| keyed(value(node), node));
-                remaining.extend(hopeful.filter(|&(Reverse(key), _)| key > floor));
+                remaining.extend(nodes_in(w, self.present(w)).map(|node| keyed(value(node), node)));
                 continue;
             }
             let by_degree = |node, signs: [u32; 3]| {
