@@ -89,8 +89,13 @@ fn about_the_cost(found: &Assessment) -> Option<String> {
     let mut names: Vec<_> = found.cut_off.iter().take(NAMED).cloned().collect();
     let others = found.cut_off.len() - names.len();
     names.extend((others > 0).then(|| counted(others, "other host")));
-    let text = "off from the rest of the network, so check that you can do without those links";
-    (!names.is_empty()).then(|| format!("The plan cuts {} {text}.", listed(&names, "and")))
+    let what = match names.is_empty() {
+        true => "leaves every host connected, if only by a longer way".to_owned(),
+        false => format!("cuts {} off from the rest of the network", listed(&names, "and")),
+    };
+    let has_cuts = found.plan.iter().any(|change| change.fix.is_cut());
+    has_cuts
+        .then(|| format!("The plan {what}. Check that you can do without the links that it cuts."))
 }
 
 fn about_the_rules(found: &Assessment) -> Option<String> {

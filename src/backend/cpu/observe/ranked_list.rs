@@ -89,11 +89,10 @@ impl Game<'_> {
             let has_a_chance = |&node: &u32| self.shown_standing(node)[0].max(1) >= floor / PLACES;
             let hopeful =
                 nodes_in(w, plain).filter(has_a_chance).map(|node| by_degree(node, [0; 3]));
-            remaining.extend(hopeful.filter(|&(Reverse(key), _)| key > floor));
-            remaining.extend(
-                nodes_in(w, (self.quiet(w) | noted & !seen) & !plain)
-                    .map(|node| by_degree(node, signs)),
-            );
+            let suspects = nodes_in(w, (self.quiet(w) | noted & !seen) & !plain);
+            let is_above = |&(Reverse(key), _): &(Reverse<u32>, u32)| key > floor;
+            remaining.extend(hopeful.filter(is_above));
+            remaining.extend(suspects.map(|node| by_degree(node, signs)).filter(is_above));
         }
         let (places, reconnects) = (self.focus_places(), self.is_on(ReconnectNode));
         let list = &mut &mut self.focus[places];
