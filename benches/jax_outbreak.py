@@ -62,10 +62,8 @@ class State(NamedTuple):
 class View(NamedTuple):
     observation: Array
     mask: Array
-    #: The listed nodes, with their bytes and their `around`.
+    #: The node at each place of the list, or -1.
     listed: Array
-    nodes: Array
-    around: Array
 
 
 def hashed(seed: Array, counter: Any) -> Array:
@@ -259,7 +257,7 @@ class Outbreak:
         lost, step = after >= self.losing, state.step + 1
         actions, won = jnp.where(lost, NOTHING, actions), ~lost & (step == self.steps)
         nodes, cleaned = self.blues_turn(nodes, view, actions)
-        terms = {"won": won, "cleaned": cleaned, "taken": after - before}
+        terms = {"won": won, "lost": lost, "cleaned": cleaned, "taken": after - before}
         reward = sum(weight * terms[term] for term, weight in self.weights.items())
         last_scan = jnp.where((actions == SCAN).any(1, keepdims=True), step, state.last_scan)
         state = self.restarted(
@@ -296,21 +294,18 @@ class Outbreak:
             found = largest(jnp.where(first < 0, 0, below if depth else own(below)), count)
         return found
 
-    def threat(self, nodes: Array, around: Array, degree: Array) -> tuple[Array, Array]:
-        """What acting on a connected node is worth, and whether that act is to isolate it."""
+    def urgency(self, nodes: Array, around: Array, degree: Array) -> Array:
+        """The value by which a connected node is ranked."""
         seen_around = (around >> 11 & 2047).astype(jnp.int32)
         unseen = (around & 2047).astype(jnp.int32) - seen_around
         suspicion = 1 + 6 * (seen_around > 0) + 5 * has(nodes, ATTACKED) + 6 * has(nodes, ENTRY)
         if_seen = jnp.where(unseen > 2, 24 * unseen, 32 + 8 * unseen)
-        value = jnp.where(
-            has(nodes, SEEN), if_seen, (unseen if degree is None else degree) * suspicion
-        )
-        return value, ~has(nodes, SEEN) | (unseen > 2)
+        return jnp.where(has(nodes, SEEN), if_seen, degree * suspicion)
 
     def ranked(self, state: State) -> Array:
         nodes, seed, places, degree = state.nodes, state.seed, self.places, self.degrees.clip(1)
         is_seen, is_isolated = has(nodes, SEEN), has(nodes, ISOLATED)
-        value = jnp.where(is_isolated, degree, self.threat(nodes, state.around, degree)[0])
+        value = jnp.where(is_isolated, degree, self.urgency(nodes, state.around, degree))
         kind = jnp.where(is_isolated, RECONNECTABLE + is_seen, SPREADING * is_seen)
         keys = stored(kind << CLASS_SHIFT | self.key(value, self.index, seed))
         quotas = {
@@ -363,7 +358,7 @@ class Outbreak:
             self.graphs, 4 * self.places, -1
         )
         mask = jnp.pad(mask, ((0, 0), (2, 0), (0, 0)), constant_values=True)
-        return View(observation, mask, listed, nodes, around)
+        return View(observation, mask, listed)
 
     def valid(self, state: State, view: View) -> Array:
         """Each action is drawn evenly from those that the mask allows."""
@@ -371,38 +366,21 @@ class Outbreak:
         rolls = uniform(hashed(hashed(state.seed ^ 1, state.step), turns)) * ranks[:, -1:]
         return (ranks[:, None] <= rolls[:, :, None]).sum(2)
 
-    def contain(self, state: State, view: View) -> Array:
-        value, isolates = self.threat(view.nodes, view.around, None)
-        value = jnp.where(has(view.nodes, ISOLATED), 16 * has(view.nodes, SEEN), value)
-        kinds = jnp.where(isolates & ~has(view.nodes, ISOLATED), ISOLATE, CLEAN)
-        numbers = 2 + 4 * np.arange(self.places)[None, :, None] + kinds
-        scanning = self.key(
-            8 * self.actions * (state.step - state.last_scan), jnp.int32(-1), state.seed
-        )
-        keys = jnp.concatenate(
-            [scanning, self.key(value * (view.listed >= 0), view.listed, state.seed)], 1
-        )
-        keys, chosen = (
-            each.swapaxes(1, 2) for each in jax.lax.top_k(keys.swapaxes(1, 2), self.actions)
-        )
-        numbers = jnp.pad(numbers, ((0, 0), (1, 0), (0, 0)), constant_values=SCAN)
-        return jnp.where(keys > 0, jnp.take_along_axis(numbers, chosen, 1), NOTHING)
-
-    def player(self, policy: str, steps: int) -> Callable:
-        """A jitted function that plays on from a state. It also gives every step's outcomes."""
+    def player(self, steps: int) -> Callable:
+        """A jitted function that plays valid actions from a state on, and gives their outcomes."""
 
         def one_step(state: State, _: None) -> tuple[State, dict[str, Array]]:
-            # The barrier makes XLA write the whole observation, which neither policy reads.
+            # The barrier makes XLA write the whole observation, which the policy does not read.
             view = jax.lax.optimization_barrier(self.observe(state))
-            state, outcome = self.step(state, view, getattr(self, policy)(state, view))
+            state, outcome = self.step(state, view, self.valid(state, view))
             return state, outcome | {"first_number": view.observation[0, 0, 0, 0]}
 
         return jax.jit(lambda state: jax.lax.scan(one_step, state, length=steps), donate_argnums=0)
 
 
-def measure(game: Outbreak, policy: str, envs: int, steps: int) -> dict[str, float]:
+def measure(game: Outbreak, envs: int, steps: int) -> dict[str, float]:
     envs -= envs % game.graphs
-    play, state, seconds, episodes = game.player(policy, steps), game.reset(envs, 0), [], 0
+    play, state, seconds, episodes = game.player(steps), game.reset(envs, 0), [], 0
     for _ in range(4):
         began = time.perf_counter()
         state, outcomes = jax.block_until_ready(play(state))
@@ -417,10 +395,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Prints a line of JSON for each size of batch.")
     parser.add_argument("task")
     parser.add_argument("--envs", type=int, nargs="+", required=True)
-    parser.add_argument("--policy", choices=["valid", "contain"], default="valid")
     parser.add_argument("--steps", type=int, default=50, help="the steps in each timed call")
     args = parser.parse_args()
     task = netsiege.make_vec(task=args.task, split="test", observation="ranked:32", device="cpu")
     outbreak = Outbreak(task, task.games.description["networks"])
     for size in args.envs:
-        print(json.dumps(measure(outbreak, args.policy, size, args.steps)), flush=True)
+        print(json.dumps(measure(outbreak, size, args.steps)), flush=True)

@@ -3,7 +3,6 @@
 import runpy
 
 import numpy as np
-import pytest
 from common import ROOT
 
 import netsiege
@@ -14,22 +13,22 @@ NETWORKS = ["barabasi-albert:nodes=520,m=2", "gnp:nodes=520,p=0.008"]
 #: Several actions in a step, and a list that is far shorter than a network.
 GAME = {"task": "outbreak-1k-v1", "observation": "ranked:8", "actions_per_step": 2, "device": "cpu"}
 SHORT = {"game_rules.max_steps": 20}
+#: A return then counts the nodes that red holds at the end.
+HELD = {"cleaned": 1, "taken": -1}
 
 
-@pytest.mark.parametrize("policy", ["valid", "contain"])
-def test_its_episodes_are_distributed_as_the_engines(policy):
-    env = netsiege.make_vec(NETWORKS, num_envs=512, pool="fixed", overrides=SHORT, **GAME)
-    expected = env.evaluate(policy, seed=0, per_episode=True)
+def test_its_episodes_are_distributed_as_the_engines():
+    env = netsiege.make_vec(
+        NETWORKS, num_envs=512, pool="fixed", overrides=SHORT, reward=HELD, **GAME
+    )
+    expected = env.evaluate("valid", seed=0, per_episode=True)
     game = BASELINE["Outbreak"](env, len(NETWORKS))
-    outcomes = game.player(policy, game.steps)(game.reset(env.num_envs, 0))[1]
+    outcomes = game.player(game.steps)(game.reset(env.num_envs, 0))[1]
     reward, ended, won = (
         np.array(outcomes[key]).reshape(game.steps, -1) for key in ("reward", "ended", "won")
     )
     in_first = ended.cumsum(0) - ended == 0
     found = {"returns": reward * in_first, "lengths": in_first, "won": won & in_first}
-    # Without the win, a return counts the nodes that red holds at the end.
-    for each in found, expected:
-        each["returns"] = each["returns"] - each["won"]
     for key, steps in found.items():
         ours, theirs = steps.sum(0), expected[key]
         error = np.sqrt((ours.var() + theirs.var()) / env.num_envs)
