@@ -88,12 +88,13 @@ fn team_count(flag: bool) -> u32 {
     return team_claim(u32(flag)).y;
 }
 
-// The value that the lane of this number gave.
+// The value that the lane of this number gave. This does not count as a wait, nor does `team_runs`.
 fn team_read(value: u32, other: u32) -> u32 {
-    workgroupBarrier();
     lane_values[own(lane)].x = value;
     workgroupBarrier();
-    return lane_values[own(other % TEAM)].x;
+    let theirs = lane_values[own(other % TEAM)].x;
+    workgroupBarrier();
+    return theirs;
 }
 
 // The two-word sum over the lanes before this one, then over all lanes.
@@ -118,20 +119,21 @@ fn team_scan(value: vec2u) -> vec4u {
     return vec4u(add(start, before), total);
 }
 
-// The lanes take runs of places in their own order, each of at least one. It gives this lane's first
-// place, and the end of the last run that was asked for.
+// Every lane takes a run of places, which `team_owner` can then trace back to it. It gets its first place,
+// and one that no run goes past, which is below 2^23. Runs may have gaps between them.
 fn team_runs(count: u32) -> vec2u {
-    let first = team_scan(vec2u(max(count, 1u), 0u)).x;
-    lane_values[own(lane)].x = first;
-    return vec2u(first, team_max(select(0u, first + count, count != 0u)));
+    // One claim gives the run both its places and its rank, so the two are in the same order.
+    let before = claim((count << 9u) + 1u);
+    lane_values[own(before % 512u)] = vec2u(before >> 9u, lane);
+    return vec2u(before, claimed()) >> vec2u(9u);
 }
 
-// The lane whose run has the place `first + lane`. `run` is the first place of this lane's own. No scan
-// or read may have come since `team_runs`.
+// The lane of the last run that starts at or before the place `first + lane`. `run` is where this lane's
+// own starts. A wait must come between the last of these and any other use of the team.
 fn team_owner(run: u32, first: u32) -> u32 {
-    var owner = 0u;
+    var rank = 0u;
     for (var half = TEAM / 2u; half > 0u; half /= 2u) {
-        owner += select(0u, half, lane_values[own(owner + half)].x <= first + lane);
+        rank += select(0u, half, lane_values[own(rank + half)].x <= first + lane);
     }
-    return owner;
+    return lane_values[own(rank)].y;
 }

@@ -17,7 +17,8 @@ fn with_best(list: Contest, best: u32) -> Contest {
 }
 
 fn contest_of(first_note: u32, room: u32, carried: u32) -> Contest {
-    return with_best(Contest(first_note, room, 0u, 0u), select(0u, contender(WAITING_AT + min(lane, carried)), lane < carried));
+    let waiting = contender(min(WAITING_AT + lane, CONTENDERS - 1u));
+    return with_best(Contest(first_note, room, 0u, 0u), select(0u, waiting, lane < carried));
 }
 
 // Of the keys of two lanes, the one whose number has the bit `apart` gets the smaller.

@@ -2,7 +2,7 @@
 // file writes, and the small arrays that follow it.
 
 // Whether a lane for each place of the list works out that place's part of the mask.
-const MASKS_BY_PLACE = IS_RANKED && WRITERS > 1u && KINDS_A_NODE > 0u && !DECOYS;
+const MASKS_BY_PLACE = IS_RANKED && WRITERS > 1u && KINDS_A_NODE > 0u && (NODE_KINDS_ON & (1u << PLACE_DECOY)) == 0u;
 const MASK_WORDS = select(1u, (VIEW_QUADS - MASK_AT) / 2u + 2u, MASKS_BY_PLACE);
 
 var<workgroup> mask_bits: array<atomic<u32>, select(1u, WORKGROUP / TEAM * MASK_WORDS, MASKS_BY_PLACE)>;
@@ -18,20 +18,21 @@ fn listed(index: u32) -> u32 {
     return select(NONE, focus_node(min(index, FOCUS)), index < FOCUS);
 }
 
-// Scanning and doing nothing come first, and are always valid.
 fn observe_mask_by_place() {
+    var plain = 0u;
+    for (var number = 0u; number < PLAIN_ACTIONS; number++) {
+        plain |= u32(is_valid(number)) << number;
+    }
     for (var at = lane; at < MASK_WORDS; at += TEAM) {
-        atomicStore(&mask_bits[own(at)], select(0u, bit(PLAIN_ACTIONS) - 1u, at == 0u));
+        atomicStore(&mask_bits[own(at)], select(0u, plain, at == 0u));
     }
     sync();
     for (var place = lane; place < FOCUS; place += TEAM) {
         let node = focus_node(place);
         if is_own(node) {
-            var useful: array<bool, max(KINDS_A_NODE, 1u)>;
             var valid = 0u;
             for (var index = 0u; index < KINDS_A_NODE; index++) {
-                useful[index] = is_useful(Action(node_kind(index), node, Edge()));
-                valid |= u32(useful[index]) << index;
+                valid |= u32(is_useful(Action(node_kind(index), node, Edge()))) << index;
             }
             let first = PLAIN_ACTIONS + place * KINDS_A_NODE;
             atomicOr(&mask_bits[own(first / 32u)], valid << first);

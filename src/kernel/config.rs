@@ -86,7 +86,10 @@ pub(super) fn write(scenario: &Scenario, plan: Plan) -> String {
         dense_rows: layout.nodes <= DENSE_NODES,
         skips_idle_words: (2..=32).contains(&layout.words.div_ceil(variant.team)) && !in_registers,
         queues_outbreaks,
-        shares_walks: queues_outbreaks && !game.blue.decoys && layout.nodes > DENSE_NODES,
+        shares_walks: queues_outbreaks
+            && !game.blue.decoys
+            && layout.nodes > DENSE_NODES
+            && variant.team * layout.words < 1 << 23,
         contests_in_lanes: variant.contests_in_lanes(layout.observation),
         directed: graphs.iter().any(|graph| graph.in_rows != graph.out_rows),
         all_edited: is_all_edited(scenario),

@@ -1,6 +1,6 @@
 
-// The sums of `shaders/lanes/team.wgsl`, for a team within one warp. Its lanes can read each other's
-// registers, which is quicker than going through workgroup memory. Each still waits for the team.
+// Functions of `shaders/lanes/team.wgsl`, for a team within one warp. Its lanes can read each other's
+// registers, which is quicker than going through workgroup memory. The sums still wait for the team.
 
 template <bool IS_SUM> INLINE u32 over_team(u32 value) {
 #if __CUDA_ARCH__ >= 800
@@ -67,6 +67,7 @@ INLINE vec<u32, 2> team_claim(u32 count) {
     return {{end - count, team_read(end, TEAM - 1)}};
 }
 
+// The runs are in the order of the lanes, and an empty one leaves a gap of one place.
 INLINE vec<u32, 2> team_runs(u32 count) {
     u32 end = running_sum(Max(count, 1u));
     return {{end - Max(count, 1u), over_team<false>(count != 0 ? end : 0)}};
