@@ -17,8 +17,13 @@ fn start_pass() -> u32 {
     return lane;
 }
 
+// A lane's next item of so many. Where it has at most one, the compiler then sees that there is no loop.
+fn next_item(item: u32, items: u32) -> u32 {
+    return select(item + TEAM, items, items <= TEAM);
+}
+
 fn next_word(w: u32) -> u32 {
-    return w + TEAM;
+    return next_item(w, WORDS);
 }
 
 // Waits until what a pass wrote can be read. Starting a pass, or summing over one, does so too.
@@ -44,7 +49,7 @@ fn first_busy(busy: u32) -> u32 {
 }
 
 fn next_busy(busy: u32, w: u32) -> u32 {
-    return busy_from(busy, w + TEAM);
+    return busy_from(busy, next_word(w));
 }
 
 // Where the order of nodes matters, each lane takes a run of neighbouring words instead.

@@ -18,7 +18,7 @@ var<workgroup> busy_maps: array<atomic<u32>, WORKGROUP / TEAM * SURVEYS * MAP_WO
 
 // No lane may still be searching the last survey.
 fn start_survey() {
-    for (var at = lane; at < SURVEYS * MAP_WORDS; at += TEAM) {
+    for (var at = lane; at < SURVEYS * MAP_WORDS; at = next_item(at, SURVEYS * MAP_WORDS)) {
         atomicStore(&busy_maps[own(at)], 0u);
     }
     sync();

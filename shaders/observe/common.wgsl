@@ -15,6 +15,11 @@ fn writer() -> u32 {
     return select(lane, 0u, LANE_A_VIEW);
 }
 
+// As `next_item`, among a view's writers.
+fn next_to_write(item: u32, items: u32) -> u32 {
+    return select(item + WRITERS, items, items <= WRITERS);
+}
+
 fn sum_of_writers(values: vec3u) -> vec3u {
     if LANE_A_VIEW {
         return values;

@@ -6,7 +6,7 @@ fn observe_body() {
         observe_summary(census);
     }
     fill_focus_list();
-    for (var place = writer(); place < FOCUS; place += WRITERS) {
+    for (var place = writer(); place < FOCUS; place = next_to_write(place, FOCUS)) {
         let node = focus_node(place);
         let parts = array(features(node, 0u), features(node, 1u), features(node, 2u));
         let first = 3u + (3u + FEATURE_QUADS) * place;

@@ -82,7 +82,7 @@ fn fill_focus_list() {
         take(NOTED_NODES, 8u, &list);
     }
     take(ALL_NODES, 8u, &list);
-    for (var place = list.length + writer(); place < FOCUS; place += WRITERS) {
+    for (var place = list.length + writer(); place < FOCUS; place = next_to_write(place, FOCUS)) {
         list_at(place, NONE);
     }
     if WRITERS > 1u {

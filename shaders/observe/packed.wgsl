@@ -128,7 +128,7 @@ fn observe_body() {
         return;
     }
     let full = graph.nodes / 16u;
-    for (var index = lane; index < 4u + CHUNKS - full; index += TEAM) {
+    for (var index = lane; index < 4u + CHUNKS - full; index = next_item(index, 4u + CHUNKS - full)) {
         let chunk = select(full + index - 4u, part_of(special_chunks(), index), index < 4u);
         if chunk < CHUNKS {
             emit(chunk, flags_of(chunk, fetch_flags(chunk, false), false));

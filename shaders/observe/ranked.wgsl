@@ -29,7 +29,7 @@ fn observe_ranked_summary() {
     // A count `n` against blue's actions in a step is `n / (n + k actions)`.
     let actions = select(DEFENDERS, 1u, ZONED);
     // Each lane works out one of the twelve shares.
-    for (var index = lane; index < 12u; index += TEAM) {
+    for (var index = lane; index < 12u; index = next_item(index, 12u)) {
         var parts = vec4u(env.t, since_scan, min(signs.x, losing), signs.x);
         var wholes = vec4u(numbers.max_steps, since_scan + 4u, losing, sizes.x);
         if index >= 8u {
@@ -43,7 +43,7 @@ fn observe_ranked_summary() {
     }
     sync();
     let last = vec4u(select(0u, float_of_share(marks.z, SLOTS), DECOYS), scalars());
-    for (var quad = lane; quad < 4u; quad += TEAM) {
+    for (var quad = lane; quad < 4u; quad = next_item(quad, 4u)) {
         let at = 4u * quad;
         emit(quad, select(vec4u(contender(at), contender(at + 1u), contender(at + 2u), contender(at + 3u)), last, quad == 3u));
     }

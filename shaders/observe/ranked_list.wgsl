@@ -85,7 +85,7 @@ fn fill_ranked_list() {
         length += min(found, part_of(QUOTAS, kind));
         sync();
     }
-    for (var place = lane; place < FOCUS; place += TEAM) {
+    for (var place = lane; place < FOCUS; place = next_item(place, FOCUS)) {
         set_note(first_note + place, select(NONE, node_of(note(first_note + place), salt), place < length));
     }
     sync();

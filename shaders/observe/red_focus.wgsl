@@ -120,7 +120,7 @@ fn observe_red_summary() {
 fn observe_red_focus() {
     fill_red_focus_list();
     observe_red_summary();
-    for (var place = lane; place < RED_FOCUS; place += TEAM) {
+    for (var place = lane; place < RED_FOCUS; place = next_item(place, RED_FOCUS)) {
         for (var part = 0u; part < 3u; part++) {
             emit(3u + 3u * place + part, red_features(red_focus_node(place), part));
         }

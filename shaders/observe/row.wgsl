@@ -23,11 +23,11 @@ fn observe_mask_by_place() {
     for (var number = 0u; number < PLAIN_ACTIONS; number++) {
         plain |= u32(is_valid(number)) << number;
     }
-    for (var at = lane; at < MASK_WORDS; at += TEAM) {
+    for (var at = lane; at < MASK_WORDS; at = next_item(at, MASK_WORDS)) {
         atomicStore(&mask_bits[own(at)], select(0u, plain, at == 0u));
     }
     sync();
-    for (var place = lane; place < FOCUS; place += TEAM) {
+    for (var place = lane; place < FOCUS; place = next_item(place, FOCUS)) {
         let node = focus_node(place);
         if is_own(node) {
             var valid = 0u;
@@ -40,7 +40,7 @@ fn observe_mask_by_place() {
         }
     }
     sync();
-    for (var at = lane; at < VIEW_QUADS - MASK_AT; at += TEAM) {
+    for (var at = lane; at < VIEW_QUADS - MASK_AT; at = next_item(at, VIEW_QUADS - MASK_AT)) {
         emit(MASK_AT + at, spread_bits(field(atomicLoad(&mask_bits[own(at / 2u)]), 16u, at), 0u));
     }
     sync();
@@ -51,7 +51,7 @@ fn observe_mask() {
         observe_mask_by_place();
         return;
     }
-    for (var at = writer(); at < VIEW_QUADS - MASK_AT; at += WRITERS) {
+    for (var at = writer(); at < VIEW_QUADS - MASK_AT; at = next_to_write(at, VIEW_QUADS - MASK_AT)) {
         var valid = 0u;
         for (var index = 0u; index < 16u; index++) {
             valid |= u32(is_valid(16u * at + index)) << index;
@@ -65,10 +65,10 @@ fn observe_for_defender() {
     if writer() == 0u {
         emit(SCALARS_AT, vec4u(scalars(), env.graph));
     }
-    for (var at = writer(); at < LIST_AT - DECOYS_AT; at += WRITERS) {
+    for (var at = writer(); at < LIST_AT - DECOYS_AT; at = next_to_write(at, LIST_AT - DECOYS_AT)) {
         emit(DECOYS_AT + at, vec4u(shown_decoy(2u * at), shown_decoy(2u * at + 1u)));
     }
-    for (var at = writer(); at < MASK_AT - LIST_AT; at += WRITERS) {
+    for (var at = writer(); at < MASK_AT - LIST_AT; at = next_to_write(at, MASK_AT - LIST_AT)) {
         emit(LIST_AT + at, vec4u(listed(4u * at), listed(4u * at + 1u), listed(4u * at + 2u), listed(4u * at + 3u)));
     }
     if MASKS {

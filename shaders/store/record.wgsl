@@ -142,7 +142,7 @@ fn store(restarted: bool) {
             write_back(HIGH_VALUE, w);
         }
     }
-    for (var at = lane; at < NOTES; at += TEAM) {
+    for (var at = lane; at < NOTES; at = next_item(at, NOTES)) {
         if at >= SINGLE_NOTES {
             write_back_single(ATTACKING + at - SINGLE_NOTES, recorded(HEADER + at) - 1u, note(at) - 1u);
         }
