@@ -71,7 +71,7 @@ pub(crate) trait Backend: Any + Send + Sync {
     fn launch(&mut self, launch: Launch, times: u32) -> Result<()>;
 
     /// Waits for all launches. The status counts from the last `clear_totals`; its flags are
-    /// reported once.
+    /// reported once. A user's hook that has run away is an error here, so that no caller can miss it.
     fn wait(&mut self) -> Result<Status>;
 
     /// Waits, and reads whole buffers, each of `Observations`, `Outcomes` or `Totals`.

@@ -102,14 +102,11 @@ fn compare(
         };
         let seats = 1..=envs as u32 * scenario.layout.seats;
         let given: Vec<_> = seats.map(|seat| seat * (step + 7) % scenario.layout.actions).collect();
-        let play = |backend: &mut dyn Backend| {
+        for backend in [&mut *gpu as &mut dyn Backend, twin] {
             backend.write(Rows::Actions, 0, &given)?;
             backend.launch(launch, 1)?;
-            backend.wait()
-        };
-        // A hook that runs away is no fault of the device's, and what follows it may differ.
-        scenario.rules.own.check_faults(play(twin)?.faults)?;
-        play(gpu)?;
+            backend.wait()?;
+        }
         for rows in [Rows::Outcomes, Rows::Observations, Rows::Records] {
             let [theirs, ours] = [&mut *gpu as &mut dyn Backend, twin]
                 .map(|backend| backend.read(rows, std::slice::from_ref(&all)));

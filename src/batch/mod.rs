@@ -301,7 +301,6 @@ impl Batch {
 
     /// Refuses to go on after a fault that a launch has reported.
     pub(crate) fn check(&self, status: Status) -> Result<()> {
-        self.game.scenario.rules.own.check_faults(status.faults)?;
         let cause = "a negative action was given on the device, and played as do_nothing";
         if status.faults == 0 { Ok(()) } else { Err(Error::input("actions", cause)) }
     }

@@ -166,6 +166,24 @@ fn a_loop_that_runs_away_ends_the_run_on_every_device() {
 }
 
 #[test]
+fn every_command_names_a_hook_that_runs_away() {
+    let folder = Scratch::default();
+    let text = "fn blue_spin(n: u32, me: Node) -> Node { loop {} return me; }";
+    let (file, page) = (folder.write("mine.wgsl", text), folder.path("replay.html"));
+    let commands: [&[&str]; 4] = [
+        &["run", "--envs", "2", "--episodes", "1"],
+        &["run", "--envs", "2", "--steps", "50"],
+        &["view", "--out", &page],
+        &["assess", "--episodes", "32", "--changes", "1"],
+    ];
+    for words in commands {
+        let game = ["--own-rules", &file, "--policy", "random", "--device", "cpu"];
+        let ran = netsiege([words, &game].concat());
+        assert!(ran.status != 0 && ran.stderr.contains("`blue_spin` ran over"), "{ran:?}");
+    }
+}
+
+#[test]
 fn hooks_that_change_nothing_leave_every_game_as_it_was() {
     let same = ["at_reset", "when_taken", "each_step"]
         .map(|name| format!("fn {name}(n: u32, me: Node) -> Node {{ return node(n); }}"));

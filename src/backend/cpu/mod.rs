@@ -139,7 +139,7 @@ impl Backend for Cpu {
     fn wait(&mut self) -> Result<Status> {
         let status = self.status;
         self.status.faults = 0;
-        Ok(status)
+        self.scenario.rules.own.check_faults(status.faults).map(|()| status)
     }
 
     fn read_all(&mut self, buffers: &[Rows]) -> Result<(Vec<Block>, Status)> {

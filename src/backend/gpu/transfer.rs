@@ -115,6 +115,7 @@ impl<C: Context> Reader<C> {
         if status.faults != 0 {
             let flag = store.status.after(std::mem::offset_of!(Status, faults) as u64);
             store.context.write(&flag, &[0; 4])?;
+            store.scenario.rules.own.check_faults(status.faults)?;
         }
 
         let mut blocks: Vec<Block> = Vec::new();
