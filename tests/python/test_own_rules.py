@@ -273,7 +273,12 @@ def test_a_trained_policy_and_its_dataset_play_without_the_file(tmp_path, monkey
     shutil.copy(RULES / "deep_scan.wgsl", "mine.wgsl")
     game = "--own-rules mine.wgsl --reward patching=-1 --set own.patch_steps=5 --set max_steps=20"
     trained(game, "--defenders 2 --action-masks --steps 512 --out blue.safetensors")
-    pathlib.Path("mine.wgsl").unlink()
+    file, resume = pathlib.Path("mine.wgsl"), "--resume --steps 1024 --out blue.safetensors"
+    file.write_text(file.read_text().replace("RECENT = 10u", "RECENT = 9u"))
+    with pytest.raises(ValueError, match="would change --own-rules"):
+        trained(game, resume)
+    file.unlink()
+    trained(resume)
 
     env = netsiege.make_vec(config="blue.safetensors", num_envs=3, device="cpu")
     assert {"deep_scan", "patch"} <= env.action_numbers.keys()

@@ -25,10 +25,14 @@ class Outputs:
         logdir, home = Path(plan.settings.logdir).resolve(), Path(plan.outs[0]).parent.resolve()
         logdir = logdir.relative_to(home) if logdir.is_relative_to(home) else logdir
         identities = (each.run.identity for each in plan.checkpoints if each.run)
+        game, config = json.loads(plan.games[0].config()), json.loads(self._configs[0])
+        # A file of rules is often edited while a run waits to be resumed, so the run keeps the text.
+        if "own_rules" in config:
+            game["own_rules"] = config["own_rules"]
         self._run = Run(
             identity=next(identities, secrets.token_hex(8)),
-            game=json.loads(plan.games[0].config()),
-            config=json.loads(self._configs[0]),
+            game=game,
+            config=config,
             settings=plan.settings.stored(),
             logdir=str(logdir),
         )
