@@ -17,7 +17,7 @@ const LAYERS: [(&str, &str); 8] = [
         "device store exposed transfer delivery neural stepper players outcomes rollout in_stream",
     ),
     ("backend/gpu/device", "trust fork about interface by_cuda by_wgpu adapters timing"),
-    ("backend/gpu/device/by_cuda", "card nvrtc cache adapters memory context regions"),
+    ("backend/gpu/device/by_cuda", "card nvrtc cache adapters memory graphs context regions"),
     ("backend/gpu/device/by_wgpu", "vulkan external visible adapters staging compile context"),
     ("backend/gpu/neural", "kernels player"),
 ];

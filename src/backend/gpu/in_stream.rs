@@ -6,7 +6,7 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::{Arc, Weak};
 
-use super::device::by_cuda::{Commands, Cuda, CudaMemory, release_unheld};
+use super::device::by_cuda::{Cuda, CudaMemory, release_unheld};
 use super::device::{Buffer, Command, Context};
 use super::players::Players;
 use super::rollout::{ROW_GRANULE, Steps};
@@ -63,7 +63,7 @@ impl Drop for Learner {
 }
 
 struct Step {
-    commands: Commands,
+    commands: Arc<[Command<Cuda>]>,
     frozen: Frozen,
     /// Whether a graph has captured this step, or an earlier one with the same `frozen`.
     is_captured: bool,

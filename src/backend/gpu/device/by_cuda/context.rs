@@ -8,7 +8,7 @@ use cudarc::driver::sys::{self, CUresult};
 
 use super::adapters::Adapter;
 use super::card::{Owned, Primary, Status, check};
-use super::graphs::{self, Commands};
+use super::graphs;
 use super::memory::{Allocation, Image, Memory, Pinned, Pool, Uniform};
 use crate::backend::gpu::device::{Access, Buffer, Command, Context, Program, Watch};
 use crate::kernel::cuda::{Translation, translate};
@@ -93,7 +93,7 @@ impl Cuda {
     }
 
     /// The same. If it is, the commands' kernels and memory are kept for as long as that graph lasts.
-    pub fn hold_if_capturing(&self, commands: &Commands) -> Result<bool> {
+    pub fn hold_if_capturing(&self, commands: &Arc<[Command<Self>]>) -> Result<bool> {
         // SAFETY: the stream is alive, and `call` makes its context current.
         self.call(|| unsafe { graphs::hold_if_captured(self.stream, commands) })
     }

@@ -9,14 +9,12 @@ use std::sync::{Arc, Mutex, Weak};
 use cudarc::driver::sys;
 
 use super::card::{Status, check};
-use super::context::Cuda;
 use super::memory::locked;
-use crate::backend::gpu::device::Command;
 
-pub(crate) type Commands = Arc<[Command<Cuda>]>;
+type Held = (Weak<()>, Box<dyn Send>);
 
 /// Captured commands, each with a token that lives as long as its graph or any copy of that.
-static HELD: Mutex<Vec<(Weak<()>, Commands)>> = Mutex::new(Vec::new());
+static HELD: Mutex<Vec<Held>> = Mutex::new(Vec::new());
 
 /// CUDA forbids its own calls in here, so the commands themselves are released later.
 unsafe extern "C" fn drop_token(token: *mut c_void) {
@@ -28,7 +26,10 @@ unsafe extern "C" fn drop_token(token: *mut c_void) {
 ///
 /// # Safety
 /// The stream is alive, and its context is current.
-pub(super) unsafe fn hold_if_captured(stream: usize, commands: &Commands) -> Status<bool> {
+pub(super) unsafe fn hold_if_captured(
+    stream: usize,
+    commands: &(impl Clone + Send + 'static),
+) -> Status<bool> {
     use sys::CUstreamCaptureStatus::*;
     let (mut status, mut graph, mut object) =
         (CU_STREAM_CAPTURE_STATUS_NONE, null_mut(), null_mut());
@@ -47,7 +48,7 @@ pub(super) unsafe fn hold_if_captured(stream: usize, commands: &Commands) -> Sta
             return Ok(false);
         }
         let token = Arc::new(());
-        locked(&HELD).push((Arc::downgrade(&token), commands.clone()));
+        locked(&HELD).push((Arc::downgrade(&token), Box::new(commands.clone())));
         let token = Arc::into_raw(token).cast_mut().cast();
         let unordered = sys::CUuserObject_flags::CU_USER_OBJECT_NO_DESTRUCTOR_SYNC as u32;
         check(sys::cuUserObjectCreate(&mut object, token, Some(drop_token), 1, unordered))?;

@@ -14,7 +14,7 @@ pub(crate) use self::adapters::Adapter;
 pub(super) use self::adapters::adapters;
 pub(super) use self::card::uuids;
 pub(crate) use self::context::Cuda;
-pub(crate) use self::graphs::{Commands, release_unheld};
+pub(crate) use self::graphs::release_unheld;
 pub use self::regions::CudaMemory;
 #[cfg(target_os = "linux")]
 pub(crate) use self::regions::Exported;
