@@ -189,6 +189,25 @@ def jax_training(cases: Cases) -> Rows:
         yield [speed(jax), f"{jax['compiling']:.0f} s", f"{ratio(ours, jax):.1f} times"]
 
 
+def assess_times(cases: Cases) -> Rows:
+    yield ["Case", "Where", "Nodes", "Candidates", "Changes", "Episodes played", "Time"]
+    places = {"large": "the GPU", "two-cores": "two CPU cores"}
+    for name, place, each in measured(cases, "assess", places):
+        place += f", through {APIS[each['api']]}" if each["api"] else ""
+        counts = each["nodes"], each["candidates"], len(each["plan"]), each["episodes_played"]
+        yield [f"`{name}`", place, *(f"{count:,}" for count in counts), f"{each['seconds']:.0f} s"]
+
+
+def assess_plans(cases: Cases) -> Rows:
+    yield ["Case", "Nodes", "Episodes", "Risk", "After the plan", "After the best rule", "Lead"]
+    for name, each in section(cases, "assess").items():
+        if "seconds" not in each:
+            counts = [f"{each[key]:,}" for key in ("nodes", "episodes")]
+            *risks, rule = (f"{each[key]:.2%}" for key in ("risk", "planned_risk", "rule_risk"))
+            lead = f"{100 * each['lead']:.3f} ± {100 * each['lead_interval']:.3f}"
+            yield [f"`{name}`", *counts, *risks, f"{rule}, by {each['rule']}", lead]
+
+
 def models(cases: Cases) -> Rows:
     yield ["Network", "Steps of training", "Wins", "95% interval", "`idle` wins", "`contain` wins"]
     for name, each in section(cases, "models").items():
@@ -224,6 +243,8 @@ TABLES = {
         start,
         training,
         models,
+        assess_times,
+        assess_plans,
     )
 } | {
     **task_tables.TABLES,
