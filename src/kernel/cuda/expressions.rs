@@ -14,9 +14,9 @@ use crate::Result;
 
 type Id = Handle<Expression>;
 
-/// The step's buffer that is indexed by the start of an environment's row plus a place, which is mostly a
-/// constant. That sum never wraps around, and if it is left to the address, it costs no instruction.
-const IN_ROWS: &str = "record_quads";
+/// The step's buffers that are indexed by the start of an environment's row plus a place in it. That
+/// sum never wraps around, and if it is left to the address, a constant place costs no instruction.
+const IN_ROWS: [&str; 3] = ["records", "record_atomics", "record_quads"];
 
 /// The expressions of a function, or the module's constant ones.
 pub(super) struct Expressions<'a> {
@@ -200,7 +200,8 @@ impl<'a> Expressions<'a> {
     }
 
     fn is_in_rows(&self, buffer: Id) -> bool {
-        fills_a_buffer(self.pointee(buffer)) && self.root(buffer) == Some(IN_ROWS)
+        fills_a_buffer(self.pointee(buffer))
+            && self.root(buffer).is_some_and(|name| IN_ROWS.contains(&name))
     }
 
     fn element(&self, base: Id, index: &str) -> Result<String> {
