@@ -126,7 +126,7 @@ fn as_plain_wgsl(gpu: &mut Batch, text: &str) -> Vec<u32> {
 #[test]
 fn a_hook_means_what_its_text_means_as_a_shader() {
     let Some(device) = shader_device() else { return };
-    let mut gpu = Batch::builder().device(device).build().unwrap();
+    let mut gpu = Batch::builder().api(netsiege::Api::Wgpu).device(device).build().unwrap();
     for seed in 0..if in_full() { 300 } else { 12 } {
         let body = body(&mut Dice::new(seed), OF_PLAIN_WGSL, 6, 4);
         let text = format!("{HELPERS} fn f(n: u32) -> u32 {{ {body} }}");
