@@ -7,6 +7,7 @@ import sys
 
 from common import ROOT
 
+sys.path.append(str(ROOT / "benches"))
 TABLES = runpy.run_path(str(ROOT / "benches/tables.py"))
 
 
