@@ -42,7 +42,10 @@ Player = Callable[[netsiege.VectorEnv], Any]
 
 def checksums(task: str) -> dict[str, str]:
     """Those of the task's files, of its games under random actions, and of how `contain` plays."""
-    digest = hashlib.sha256((task_tables.TASKS / f"{task}.yaml").read_text().encode())
+    lines = (task_tables.TASKS / f"{task}.yaml").read_text().splitlines(keepends=True)
+    # A better defender may come at any time.
+    game = "".join(line for line in lines if not line.startswith("defender_of:"))
+    digest = hashlib.sha256(game.encode())
     for red in sorted(task_tables.TASKS.glob(f"{task}-red-*")):
         digest.update(red.read_bytes())
 
@@ -66,7 +69,7 @@ def play(
         config = json.loads(text)
         if "network" in changes:
             # Any other network would have the game scaled to its size.
-            config = netsiege.make_vec(config=config, device="cpu").config
+            config = netsiege.make_vec(config=config, device="cpu", pool="redraw").config
         env = netsiege.make_vec(
             config=config, num_envs=envs, device=device, pool="redraw", **changes
         )

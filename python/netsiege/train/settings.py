@@ -128,7 +128,7 @@ FOR_TASKS = {
     "imitate": 0.08,
     "horizon": 128,
     "minibatches": 64,
-    "learning_rate": 3e-3,
+    "learning_rate": 1e-3,
     "entropy": 0.005,
     "gamma": 0.998,
     "gae": 0.98,

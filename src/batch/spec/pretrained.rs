@@ -9,7 +9,7 @@ use crate::{Error, Result};
 impl Task {
     /// Its best trained defender, which knows the game and the settings that it was trained with.
     pub fn pretrained(&self) -> Result<NeuralPolicy> {
-        from_file(self.name, &format!("{PRETRAINED_OF}{}", self.name))
+        from_file(self.defender(), &format!("{PRETRAINED_OF}{}", self.name))
     }
 }
 
@@ -32,7 +32,7 @@ impl Agent {
             return Ok(self);
         }
         // The game has been chosen, so the one in the file must not replace it.
-        let policy = from_file(task.name, &self.to_string())?;
+        let policy = from_file(task.defender(), &self.to_string())?;
         let origin = Origin { game: None, ..(**policy.origin()).clone() };
         Ok(policy.with_origin(origin).into())
     }

@@ -15,10 +15,11 @@ const FILES: &[(&str, &[u8])] = files!(
     "outbreak-100-v1",
     "outbreak-1k-v1",
     "outbreak-9k-v1",
-    "outbreak-100k-v1",
     "intrusion-1k-v1",
     "duel-100-v1",
-    "duel-100-v1-red-0"
+    "duel-100-v1-red-0",
+    "duel-100-v1-red-1",
+    "duel-100-v1-red-2"
 );
 
 /// With a task's name after it, this names that task's defender in any game.
@@ -34,11 +35,11 @@ pub(crate) fn is_shipped(name: &str) -> bool {
 pub(crate) fn shipped(name: &str) -> Result<NeuralPolicy> {
     let (name, greedy) = split_greedy(name);
     let task = name.strip_prefix(PRETRAINED_OF).map(Task::named).transpose()?;
-    let policy = from_file(task.map_or(name, |task| task.name), name)?;
+    let policy = from_file(task.map_or(name, Task::defender), name)?;
     Ok(if greedy { policy.greedy(true) } else { policy })
 }
 
-/// The policy in the file of a task or a red, under another name.
+/// The policy in one of the files, under another name.
 pub(super) fn from_file(file: &str, name: &str) -> Result<NeuralPolicy> {
     let found = FILES.iter().find(|(own, _)| *own == file);
     NeuralPolicy::from_file(name, found.expect("the tests play every defender and red").1)

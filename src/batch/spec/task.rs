@@ -69,6 +69,8 @@ pub struct Task {
     /// The share of them that each built-in defender wins.
     #[serde(skip)]
     pub scores: IndexMap<String, f64>,
+    /// Another task, whose trained defender is this one's too.
+    defender_of: Option<String>,
     /// The size of network that `config` is made for.
     nodes: usize,
     /// Which counts follow the square root of another network's size: blue's actions, or [`MARKS`].
@@ -112,6 +114,11 @@ impl Task {
             let names: Vec<_> = Self::all().iter().map(|task| task.name).collect();
             Error::input("task", format!("{} is not one of {}", quoted(name), names.join(", ")))
         })
+    }
+
+    /// The file of its trained defender.
+    pub(super) fn defender(&self) -> &str {
+        self.defender_of.as_deref().unwrap_or(self.name)
     }
 
     /// Its game, with no network yet.

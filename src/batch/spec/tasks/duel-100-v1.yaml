@@ -8,7 +8,7 @@ families:
 graphs: {train: 512, validation: 64, test: 64}
 episodes: 3456
 seed: 1
-reds: [duel-100-v1-red-0]
+reds: [duel-100-v1-red-0, duel-100-v1-red-1, duel-100-v1-red-2]
 config:
   red: duel-100-v1-red-0
   actions_per_step: 1

@@ -8,6 +8,7 @@ families:
 graphs: {train: 4, validation: 2, test: 2}
 episodes: 768
 seed: 1
+defender_of: outbreak-9k-v1
 config:
   actions_per_step: 16
   observation: ranked:32
