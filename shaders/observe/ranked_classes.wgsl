@@ -58,11 +58,11 @@ fn value_in_class(kind: u32, node: u32, signs: vec3u) -> u32 {
     return value + select(0u, EXACTLY_RANKED, is_prized(node)) + select(0u, 8u * EXACTLY_RANKED * attention_to(node), kind == REMAINING);
 }
 
+// It has no branch, so that the waits of several overlap.
 fn hub_word(tier: u32, w: u32) -> u32 {
-    if tier == 0u || tier == EVERY_NODE {
-        return select(0u, NONE, tier == EVERY_NODE);
-    }
-    return table_word(graph.hubs + 4u + (tier - 1u) * ((graph.nodes + 31u) / 32u), w);
+    let words = (graph.nodes + 31u) / 32u;
+    let hubs = tables[graph.hubs + 4u + (clamp(tier, 1u, 3u) - 1u) * words + min(w, words - 1u)];
+    return select(select(hubs, 0u, tier == 0u), NONE, tier == EVERY_NODE);
 }
 
 // The hubs outside which no node's degree times this weight reaches the value of the key `floor`.

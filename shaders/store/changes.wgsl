@@ -18,10 +18,35 @@ fn update_exposure(node: u32) {
     set_to(EXPOSED, node, source_of(node) != NONE);
 }
 
+// On a large network, one lane would take long over a hub's links, so the team walks them.
+const WALKS_FOR_EXPOSURE = SHARES_WALKS && WORDS > 128u;
+
+// `update_exposure` of the nodes of each lane's link.
+fn walk_to_update_exposure(found: Link) {
+    for (var rest = found.mask; team_count(rest != 0u) > 0u; rest &= rest - 1u) {
+        let node = select(NONE, lowest(found.w, rest), rest != 0u);
+        let source = walk_to_source(neighbours_if_any(node, INWARD), false);
+        if node != NONE {
+            set_to(EXPOSED, node, source != NONE);
+        }
+    }
+}
+
 // Updates the nodes that `node` is wired to if `around`, and the node itself if `itself`.
 fn update_exposure_near(node: u32, around: bool, itself: bool) {
     let row = wires(node, OUTWARD);
     let links = select(0u, row.length, around);
+    if WALKS_FOR_EXPOSURE {
+        for (var first = 0u; first < links + u32(itself); first += TEAM) {
+            var found = Link(node / 32u, select(0u, bit(node), itself && first + lane == links));
+            if first + lane < links {
+                found = wire(row, first + lane);
+            }
+            walk_to_update_exposure(found);
+        }
+        sync();
+        return;
+    }
     for (var index = lane; index < links + u32(itself); index += TEAM) {
         var found = Link(node / 32u, bit(node));
         if !itself || index < links {

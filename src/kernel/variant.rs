@@ -187,7 +187,9 @@ impl Variant {
             129..=512 => 64,
             _ => 256,
         };
-        let can_grow = !plain && !driver.is_software && layout.words > IN_REGISTERS;
+        let sorts_in_lanes = layout.is_ranked && least == 32;
+        let can_grow =
+            !plain && !driver.is_software && layout.words > IN_REGISTERS && !sorts_in_lanes;
         // A lane has little to do with fewer than two words.
         let most = if can_grow { LEAST_GROUP.max(layout.words / 2) } else { least };
         let teams =

@@ -320,7 +320,7 @@ fn ranked_lists_and_the_defenders_of_outbreaks() {
         (0, on_cpu("barabasi-albert:nodes=60", &with_more).defenders("2".parse().unwrap()), 12),
         (1, on_cpu("barabasi-albert:nodes=100", outbreak).actions_per_step(2), 8),
         (2, Batch::builder().game(task).device(Device::Cpu).actions_per_step(12), 32),
-        (3, on_cpu("barabasi-albert:nodes=2200", outbreak).actions_per_step(4), 20),
+        (3, on_cpu("barabasi-albert:nodes=4200", outbreak).actions_per_step(4), 20),
     ];
     in_parallel(games.into_iter(), |(variant, builder, places)| {
         let builder = builder.observation(netsiege::Observation::Ranked(places));
