@@ -3,7 +3,7 @@
 import time
 from functools import partial
 
-from bench import Bench, Cases, Figures
+from bench import Bench, Cases, Figures, script
 
 STEPS = 1024
 TARGET = [
@@ -124,8 +124,16 @@ def tasks(bench: Bench) -> Cases:
         kept = {name: {"steps_per_second": run["steps_per_second"]} for name, run in runs.items()}
         return {"envs": envs, **kept}
 
-    batches = {"outbreak-100-v1": 65536, "outbreak-1k-v1": 32768, "outbreak-9k-v1": 8192}
-    return {task: partial(speeds, task, bench.size(envs)) for task, envs in batches.items()}
+    def of_jax(task: str) -> Figures:
+        batches = (bench.size(envs, 24) for envs in (6144, 12288))
+        runs = script("jax_outbreak.py", task, "--envs", *batches, **bench.jax_platform())
+        return max(runs, key=lambda run: run["steps_per_second"])
+
+    batches = [("100", 65536), ("1k", 32768), ("1k", 131072), ("9k", 8192), ("9k", 32768)]
+    return {
+        f"outbreak-{size}-v1:{envs}": partial(speeds, f"outbreak-{size}-v1", bench.size(envs))
+        for size, envs in batches
+    } | {"jax": partial(of_jax, "outbreak-9k-v1")}
 
 
 def start_up(bench: Bench) -> Cases:

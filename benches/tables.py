@@ -123,8 +123,20 @@ def race(cases: Cases) -> Rows:
 def tasks(cases: Cases) -> Rows:
     yield ["Task", "API", "Batch", "`valid`", "`contain`"]
     for name, each in section(cases, "tasks").items():
-        speeds = speed(each["valid"]), speed(each["contain"])
-        yield [f"`{name}`", APIS[each["api"]], f"{each['envs']:,}", *speeds]
+        if name != "jax":
+            speeds = (speed(each[key]) if key in each else "-" for key in ("valid", "contain"))
+            yield [f"`{name.split(':')[0]}`", APIS[each["api"]], f"{each['envs']:,}", *speeds]
+
+
+def jax_outbreak(cases: Cases) -> Rows:
+    yield ["Engine", "Batch", "`valid`", "Against JAX"]
+    found = section(cases, "tasks")
+    if jax := found.get("jax"):
+        yield ["JAX", f"{jax['envs']:,}", speed(jax), "1.0"]
+        ours = (each for name, each in found.items() if name.startswith("outbreak-9k"))
+        best = max(ours, key=lambda each: each["valid"]["steps_per_second"])
+        times = f"{ratio(best['valid'], jax):.1f}"
+        yield ["netsiege", f"{best['envs']:,}", speed(best["valid"]), times]
 
 
 def twin(cases: Cases) -> Rows:
@@ -238,6 +250,7 @@ TABLES = {
     for each in (
         race,
         tasks,
+        jax_outbreak,
         twin,
         recording,
         start,
