@@ -57,8 +57,25 @@ fn sorted(list: Contest) -> Contest {
     return resumed(list.first_note, list.room, length);
 }
 
+// A lane that plays alone puts each key straight into its place in the notes.
+fn with_lone_offer(list: Contest, key: u32) -> Contest {
+    if key <= list.floor {
+        return list;
+    }
+    let length = min(list.length + 1u, list.room);
+    var at = list.first_note + length - 1u;
+    for (; at > list.first_note && note(at - 1u) < key; at--) {
+        set_note(at, note(at - 1u));
+    }
+    set_note(at, key);
+    return Contest(list.first_note, list.room, length, length, select(0u, note(list.first_note + length - 1u), length == list.room));
+}
+
 // A key of 0 is no offer.
 fn with_offers(before: Contest, key: u32) -> Contest {
+    if TEAM == 1u {
+        return with_lone_offer(before, key);
+    }
     var list = before;
     let places = team_claim(u32(key > list.floor));
     if key > list.floor {
@@ -73,7 +90,7 @@ fn with_offers(before: Contest, key: u32) -> Contest {
 
 // Puts the best keys into the notes, and returns how many they are.
 fn decide(list: Contest) -> u32 {
-    if list.length > list.sorted {
+    if TEAM > 1u && list.length > list.sorted {
         return sorted(list).length;
     }
     return list.length;
