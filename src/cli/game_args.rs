@@ -61,6 +61,7 @@ impl GameArgs {
         let red = if let Some(Red::Agent(agent)) = &red { Some(agent) } else { None };
         let mut base = match &self.config {
             Some(path) => GameSpec::load(path)?,
+            None if typed.task.is_some() => GameSpec::default(),
             None => first_with_a_game(blues.iter().chain(red))?.map_or_else(
                 GameSpec::default,
                 |(agent, own)| {
