@@ -4,8 +4,8 @@
     taskset -c 0,1 python benches/defenders.py runs/defenders two-cores --device cpu
     python benches/defenders.py runs/defenders ship
 
-Each case writes its figures to the folder. `ship` publishes them, and those of `duel.py`, and makes the
-folder's weights `pretrained`. After a new build, `tasks.py --only scores checksums` then scores those.
+Each case writes its figures to the folder. `ship` publishes them, and makes the folder's weights
+`pretrained`. It also takes the files of `duel.py`, which then need a new build and `tasks.py`.
 Validation networks make every choice, and the test networks give only the scores.
 """
 
@@ -21,6 +21,7 @@ import tables
 import task_tables
 
 import netsiege
+from netsiege._env.score import listed
 
 #: Each case's task, seconds and seeds.
 RUNS = {
@@ -30,68 +31,86 @@ RUNS = {
     "9k": ("outbreak-9k-v1", 180, 1),
     "two-cores": ("outbreak-100-v1", 180, 1),
 }
-#: The task on which the defender of the case `transfer` is trained, and those that it also plays.
+#: The case `transfer` trains on the first task's networks, and plays the others.
 SMALL, LARGER = "outbreak-1k-v1", ("outbreak-9k-v1", "outbreak-100k-v1")
 REAL = "snap-p2p-Gnutella04.txt", "snap-p2p-Gnutella05.txt", "snap-as20000102.txt"
+#: As on a large network, blue has many actions in a step, and in all too few to reach most nodes.
+LIKE_A_LARGE_ONE = [
+    "--actions-per-step=8",
+    "--set=game_rules.max_steps=25",
+    "--set=game_rules.blue_loss_condition.n_percent_nodes_lost.value=0.3",
+    "--imitate=1",
+]
 
 
 def score(policy: Any, task: str, args: argparse.Namespace) -> dict[str, Any]:
     return netsiege.score(policy, task, episodes=args.episodes, device=args.device, quiet=True)
 
 
+def train(case: str, task: str, seconds: float, args: argparse.Namespace, *more: Any) -> Any:
+    words = ["--task", task, "--seconds", seconds * args.share, "--device", args.device, *more]
+    words += ["--out", args.folder / f"{case}.seed-0.safetensors", "--logdir", args.folder / case]
+    return netsiege.train.main([*map(str, words), "--overwrite"])
+
+
 def trained(case: str, args: argparse.Namespace) -> dict[str, Any]:
     """Keeps the seed that does best on validation networks, under the case's name."""
-    from netsiege import train
-
     task, seconds, seeds = RUNS[case]
-    words = ["--task", task, "--seconds", seconds * args.share, "--seeds", seeds, "--overwrite"]
-    words += ["--out", args.folder / f"{case}.seed-0.safetensors", "--logdir", args.folder / case]
-    runs = train.main([*map(str, words), "--device", args.device])["runs"]
+    runs = train(case, task, seconds, args, "--seeds", seeds)["runs"]
     best = max(runs, key=lambda run: run["blue_win_rate"])
     shutil.copy(best["out"], args.folder / f"{case}.safetensors")
+    scores = [score(run["out"], task, args) for run in runs]
+    shipped = {task: scores[runs.index(best)]}
+    if task == LARGER[0]:
+        shipped[LARGER[1]] = score(best["out"], LARGER[1], args)
     return {
         "task": task,
         "seconds": best["seconds"],
         "steps_per_second": best["steps_per_second"],
-        "scores": [score(run["out"], task, args) for run in runs],
-        "best": runs.index(best),
+        "wins": [each["win_rate"] for each in scores],
         **{name: score(name, task, args)["win_rate"] for name in ("idle", "contain")},
+        "pretrained": {} if case == "two-cores" else shipped,
     }
 
 
 def transfer(args: argparse.Namespace) -> dict[str, Any]:
-    """The wins of the small task's defender, and of `contain`, on networks that it never met."""
-    policies = {"trained": args.folder / "1k.safetensors", "idle": "idle", "contain": "contain"}
-    found = {
-        task: {name: score(policy, task, args) for name, policy in policies.items()}
-        for task in LARGER
-    }
+    """The wins of defenders that know only small networks, on large ones."""
+    shaped = train("shaped", SMALL, 8, args, *LIKE_A_LARGE_ONE)["out"]
+    policies = {"idle": "idle", "contain": "contain", "small": f"pretrained:{SMALL}"}
+    policies["shaped"] = shaped
+    found = {}
+    for task in LARGER:
+        scores = {key: score(each, task, args) for key, each in policies.items()}
+        wins = {key: each["win_rate"] for key, each in scores.items()}
+        found[task] = wins | {"episodes": scores["idle"]["episodes"]}
     for name in REAL if args.files else ():
         game = {"task": SMALL, "num_envs": args.episodes or 1024, "seed": 1, "device": args.device}
         with contextlib.closing(netsiege.make_vec(args.files / name, **game)) as env:
             played = {key: env.evaluate(each, seed=1) for key, each in policies.items()}
-        found[name] = {
-            key: {"win_rate": each["blue_win_rate"], "episodes": each["episodes"]}
-            for key, each in played.items()
-        }
+        wins = {key: each["blue_win_rate"] for key, each in played.items()}
+        found[name] = wins | {"episodes": game["num_envs"]}
     return found
 
 
 def ship(folder: Path) -> None:
     """Publishes whichever cases the folder has."""
     found = {each.stem: json.loads(each.read_text()) for each in sorted(folder.glob("*.json"))}
-    files = {
-        run["task"]: case for case, run in found.items() if case in RUNS.keys() - {"two-cores"}
-    }
+    published, files = json.loads(task_tables.PUBLISHED.read_text()), {}
+    for case in found.keys() & RUNS.keys():
+        for task, figures in found[case].pop("pretrained").items():
+            if figures["episodes"] != listed()[task]["episodes"]:
+                raise SystemExit(f"{folder}: the score of {task} is from a trial, with --episodes")
+            published[task]["scores"]["pretrained"] = figures
+            files[found[case]["task"]] = case
     if "duel" in found:
         files[duel.TASK] = "hardened"
-        files |= {
-            f"{duel.TASK}-red-{at}": f"against-{it}" for at, it in enumerate(task_tables.DUELLISTS)
-        }
+        rivals = (f"against-{name}" for name in task_tables.DUELLISTS)
+        files |= dict(zip(listed()[duel.TASK]["reds"], rivals, strict=True))
     for name, case in files.items():
         shutil.copy(folder / f"{case}.safetensors", task_tables.TASKS / f"{name}.safetensors")
     figures = json.loads(task_tables.DEFENDERS.read_text()) | found
     task_tables.DEFENDERS.write_text(json.dumps(figures, indent=1) + "\n")
+    task_tables.PUBLISHED.write_text(json.dumps(published, indent=1) + "\n")
     tables.write_pages()
 
 

@@ -67,9 +67,9 @@ def soundness(_: Figures) -> Rows:
 def defenders(_: Figures) -> Rows:
     yield ["Task", "Training", "Steps a second", "Each seed's wins", "`idle`", "`contain`", "Lead"]
     for case, run in json.loads(DEFENDERS.read_text()).items():
-        if "scores" not in run:
+        if "wins" not in run:
             continue
-        wins = [score["win_rate"] for score in run["scores"]]
+        wins = run["wins"]
         device = "2 CPU cores" if case == "two-cores" else "an H100"
         yield [
             f"`{run['task']}`",
@@ -82,10 +82,10 @@ def defenders(_: Figures) -> Rows:
 
 
 def transfer(_: Figures) -> Rows:
-    yield ["Networks", "Episodes", "`idle`", "`contain`", "`pretrained:outbreak-1k-v1`"]
+    policies = {"idle": "`idle`", "contain": "`contain`", "small": "Plain", "shaped": "Shaped"}
+    yield ["Networks", "Episodes", *policies.values()]
     for name, found in json.loads(DEFENDERS.read_text()).get("transfer", {}).items():
-        wins = (f"{found[policy]['win_rate']:.1%}" for policy in ("idle", "contain", "trained"))
-        yield [f"`{name}`", f"{found['trained']['episodes']:,}", *wins]
+        yield [f"`{name}`", f"{found['episodes']:,}", *(f"{found[key]:.1%}" for key in policies)]
 
 
 def duel(_: Figures) -> Rows:
