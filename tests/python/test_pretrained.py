@@ -2,8 +2,10 @@
 
 import copy
 import math
+import re
 
 import pytest
+from common import ROOT
 
 import netsiege
 from netsiege._env.score import listed
@@ -38,6 +40,12 @@ def test_the_smallest_tasks_defender_has_its_score_on_the_cpu():
     wins = netsiege.score("pretrained", TASK, episodes=episodes, device="cpu")["win_rate"]
     spread = math.sqrt(published["pretrained"] * (1 - published["pretrained"]) / episodes)
     assert abs(wins - published["pretrained"]) < 3 * spread
+
+
+def test_the_readmes_replay_is_of_a_win(cli, tmp_path):
+    (words,) = re.findall(r"netsiege (view .*) --out", (ROOT / "README.md").read_text())
+    assert "--policy pretrained" in words
+    assert cli(words, "--device cpu --out", tmp_path / "replay.html")["steps"] == 200
 
 
 def test_python_takes_it_wherever_a_policy_is_named(tmp_path):
