@@ -37,7 +37,7 @@ REAL = "snap-p2p-Gnutella04.txt", "snap-p2p-Gnutella05.txt", "snap-as20000102.tx
 #: As on a large network, blue has many actions in a step, and in all too few to reach most nodes.
 LIKE_A_LARGE_ONE = [
     "--actions-per-step=8",
-    "--set=game_rules.max_steps=25",
+    "--set=game_rules.max_steps=15",
     "--set=game_rules.blue_loss_condition.n_percent_nodes_lost.value=0.3",
     "--imitate=1",
 ]

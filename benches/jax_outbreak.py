@@ -155,9 +155,17 @@ class Outbreak:
         for table in self.tables:
             # Up to eight neighbours are added in one go, and only a hub's need a reduction.
             parts = np.split(table, min(table.shape[2], 8), 2)
-            partial = stored(functools.reduce(jnp.add, map(terms, parts)))
+            partial = functools.reduce(jnp.add, map(terms, parts))
+            if table.shape[2] <= 8:
+                sums.append(partial[:, :, 0])
+                continue
+            partial = stored(partial)
             sums.append(stored(partial.sum(2, dtype=partial.dtype)))
-        return stored(jnp.concatenate(sums, 1))
+        # Writing the parts in place is quicker than joining them.
+        out, at = jax.lax.empty((self.graphs, self.size, values.shape[2]), sums[0].dtype), 0
+        for part in sums:
+            out, at = jax.lax.dynamic_update_slice_in_dim(out, part, at, 1), at + part.shape[1]
+        return stored(out)
 
     def around(self, nodes: Array) -> Array:
         def counts(each: Array) -> Array:
@@ -284,7 +292,8 @@ class Outbreak:
         levels = [own(keys)]
         while levels[-1].shape[1] > FAN * max(count, FAN):
             padded = jnp.pad(levels[-1], ((0, 0), (0, -levels[-1].shape[1] % FAN), (0, 0)))
-            levels.append(padded.reshape(self.graphs, -1, FAN, keys.shape[2]).max(2))
+            level = padded.reshape(self.graphs, -1, FAN, keys.shape[2]).max(2)
+            levels.append(stored(level))
         found = largest(levels.pop(), count)
         for depth in reversed(range(len(levels))):
             first = (self.node_of(found, seed) // FAN ** (depth + 1) * FAN).repeat(FAN, 1)

@@ -22,7 +22,15 @@ from .game import (
     is_duel,
     side_of,
 )
-from .settings import FOR_LONG_LISTS, FOR_TASKS, FOR_TASKS_ON_A_CPU, Settings, as_text, read_stored
+from .settings import (
+    FOR_LONG_LISTS,
+    FOR_ONE_TASK,
+    FOR_TASKS,
+    FOR_TASKS_ON_A_CPU,
+    Settings,
+    as_text,
+    read_stored,
+)
 
 #: The settings that a checkpoint's weights and opponents depend on.
 _FIXED = ("self_play", "architecture", "hidden", "width")
@@ -72,10 +80,11 @@ def make(typed: Typed, locks: contextlib.ExitStack) -> Plan:
         configs.insert(0, {"observation": found[0].design.get("game", {}).get("observation")})
     side = side or side_of(configs)
     defaults = FOR_LONG_LISTS if has_long_list(configs, side) else {}
-    is_task = any("task" in each for each in configs)
-    if is_task and side == "blue" and "model" not in typed.settings:
+    tasks = [each["task"] for each in configs if "task" in each]
+    if tasks and side == "blue" and "model" not in typed.settings:
         has_cuda = ranks.has_cuda(typed.settings.get("device", Settings.device))
-        defaults = defaults | FOR_TASKS | ({} if has_cuda else FOR_TASKS_ON_A_CPU)
+        own = FOR_ONE_TASK.get(tasks[-1], {}) if has_cuda else FOR_TASKS_ON_A_CPU
+        defaults = defaults | FOR_TASKS | own
     # Naming any red, even the duel's own, turns self-play off.
     self_play = is_duel(configs) and not any("red" in each for each in configs)
     settings = _settings(

@@ -134,6 +134,16 @@ FOR_TASKS = {
     "gae": 0.98,
     "temperature": 0.1,
 }
+#: With CUDA, where a task's validation networks favour others. One action a step leaves room to explore.
+FOR_ONE_TASK = {
+    "outbreak-100-v1": {
+        "horizon": 64,
+        "minibatches": 32,
+        "learning_rate": 2e-3,
+        "entropy": 0.02,
+        "gae": 0.97,
+    }
+}
 #: A CPU has time for little more than the copy, which its small batches would soon spoil.
 FOR_TASKS_ON_A_CPU = {"imitate": 0.5, "learning_rate": 5e-4}
 
