@@ -20,7 +20,7 @@ const [LEFT, RIGHT, TOP, BOTTOM] = [46, 14, 8, 20];
 
 // Round numbers, about `wanted` intervals of them, from at most `low` to at least `high`.
 function ticksFor(low, high, wanted, leastSpacing = 1e-5) {
-  const rough = Math.max((high - low) / wanted, leastSpacing);
+  const rough = high > low ? Math.max((high - low) / wanted, leastSpacing) : 1;
   const power = 10 ** Math.floor(Math.log10(rough));
   const spacing = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
   const first = Math.floor(low / spacing);
