@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::{GameSpec, Pool, Source};
 use crate::host::input::quoted;
+use crate::scenario::trail::arcs;
 use crate::{Error, Network, Result};
 
 macro_rules! files {
@@ -171,9 +172,8 @@ impl Task {
 }
 
 fn mean_degree(networks: &[Network]) -> f64 {
-    let arcs = |it: &Network| (0..it.node_count() as u32).flat_map(|n| it.neighbours(n)).count();
     let nodes: usize = networks.iter().map(Network::node_count).sum();
-    networks.iter().map(arcs).sum::<usize>() as f64 / nodes.max(1) as f64
+    networks.iter().flat_map(arcs).count() as f64 / nodes.max(1) as f64
 }
 
 impl GameSpec {
