@@ -76,8 +76,10 @@ def trained(case: str, args: argparse.Namespace) -> dict[str, Any]:
 def transfer(args: argparse.Namespace) -> dict[str, Any]:
     """The wins of defenders that know only small networks, on large ones."""
     shaped = train("shaped", SMALL, 8, args, *LIKE_A_LARGE_ONE)["out"]
-    policies = {"idle": "idle", "contain": "contain", "small": f"pretrained:{SMALL}"}
-    policies["shaped"] = shaped
+    # The folder's defender replaces the built-in one when these figures are published.
+    fresh = args.folder / "1k.safetensors"
+    small = fresh if fresh.exists() else f"pretrained:{SMALL}"
+    policies = {"idle": "idle", "contain": "contain", "small": small, "shaped": shaped}
     found = {}
     for task in LARGER:
         scores = {key: score(each, task, args) for key, each in policies.items()}
