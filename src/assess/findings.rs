@@ -11,9 +11,12 @@ use super::trial::Trial;
 use super::{assumptions, summary};
 use crate::batch::{Case, Ending, Fix, wilson};
 use crate::network::Dice;
+use crate::scenario::hooks::Role;
 use crate::scenario::trail::*;
 use crate::{Network, Result};
 
+const FORMAT: &str = "netsiege-assessment";
+const VERSION: u32 = 1;
 const MOST_ROUTES: usize = 20;
 /// The random rule gives up after so many, since the limits may leave too few changes.
 const DRAWS_A_CHANGE: usize = 16;
@@ -122,6 +125,8 @@ pub struct Baseline {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Assessment {
+    format: &'static str,
+    version: u32,
     /// The findings in words.
     pub summary: Vec<String>,
     /// Before any change.
@@ -302,14 +307,20 @@ pub(super) fn measure(
         let changes = fixes.iter().map(|&fix| text(named(&network, fix))).collect();
         Baseline { rule, changes, after: Risk::of(&endings), lead, lead_interval }
     };
+    // In an outbreak, red wins nothing by a high-value host that it happens to hold.
+    let score = &lab.scenario().rules.score;
+    let has_prizes =
+        score.lose_high_value || score.lose_goal || lab.scenario().rules.hooks.has(Role::Loses);
     let (batch, agent) = (lab.tracker().batch(), lab.tracker().agent());
     let mut found = Assessment {
+        format: FORMAT,
+        version: VERSION,
         summary: Vec::new(),
         today: Risk::of(&before.endings),
         plan: planned,
         cut_off: cut_off(&network, plan).map(|node| network.name(node)).collect(),
         baselines: Vec::new(),
-        routes: routes(&network, &before),
+        routes: if has_prizes { routes(&network, &before) } else { Vec::new() },
         nodes: hosts(&network, &before, after),
         edges: links(&network, &before),
         assumptions: assumptions::in_words(

@@ -68,7 +68,8 @@ impl Question {
         let builder = Batch::builder().game(game.clone()).devices(devices.iter().copied());
         let options = Options::new(self, network, &builder.lower()?.scenario)?;
         let room = own.len() + wanted;
-        let mut lab = Lab::new(builder, &self.policy, room, episodes, build, progress)?;
+        let policy = self.policy.clone().in_game(&game)?;
+        let mut lab = Lab::new(builder, &policy, room, episodes, build, progress)?;
         lab.expect(findings::cost(room), search::cost(wanted));
 
         let rules = SimpleRules::new(network, &options, &lab.survey(&[])?, room);

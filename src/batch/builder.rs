@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::players::check_built_in;
-use super::warnings::{counted, nothing_to_lose, unplayed_networks};
+use super::warnings::{counted, lost_at_once, nothing_to_lose, unplayed_networks};
 use super::{Agent, AutoReset, Batch, GameSpec, Plan, Pool, Red, Source, Zones};
 use crate::backend::gpu::{self, Device, Tuning};
 use crate::backend::split::Split;
@@ -341,6 +341,7 @@ impl Builder {
             _ => {}
         }
         warnings.extend(nothing_to_lose(&scenario, networks));
+        warnings.extend(lost_at_once(&scenario, networks));
         warnings.extend(super::paths::pointless(&scenario, networks));
         let plan = Plan::of(&scenario, seed, counted(warnings, networks));
         crate::host::log::done("lower the rules and pack the graphs");

@@ -45,7 +45,10 @@ pub enum Policy {
     /// random one.
     Dcbo(f64),
     /// Stands for the trained defender of a game's task, which [`Agent::in_game`](crate::Agent::in_game) gives.
-    Pretrained,
+    Pretrained {
+        /// Whether it always plays its best action.
+        greedy: bool,
+    },
 }
 
 impl FromStr for Policy {
@@ -54,6 +57,7 @@ impl FromStr for Policy {
     /// `idle`, `random`, `constant:N` or `valid`. Or `clean`, `guard`, `isolate`, `camp` or `contain`,
     /// with an optional `:EPSILON`.
     /// Or `dcbo`, with an optional `:CHANCE` of isolating, or the weights `:RESTORING,ISOLATING`.
+    /// Or `pretrained`, with an optional `:greedy`.
     fn from_str(text: &str) -> Result<Self> {
         let (name, argument) =
             text.split_once(':').map_or((text, None), |(name, rest)| (name, Some(rest.trim())));
@@ -69,7 +73,7 @@ impl FromStr for Policy {
             ("camp", defender(Defender::Camp)),
             ("contain", defender(Defender::Contain)),
             ("dcbo", Self::Dcbo(0.5)),
-            ("pretrained", Self::Pretrained),
+            ("pretrained", Self::Pretrained { greedy: false }),
         ];
         let refuse = |cause| Error::input(format!("policy {}", quoted(text)), cause);
         match (choice("policy", name, named)?, argument) {
@@ -80,6 +84,7 @@ impl FromStr for Policy {
                     .ok_or_else(|| refuse("expected an action's number, as in constant:0"))
             }
             (policy, None) => Ok(policy),
+            (Self::Pretrained { .. }, Some("greedy")) => Ok(Self::Pretrained { greedy: true }),
             (Self::Defender(defender, _), Some(epsilon)) => {
                 let epsilon = epsilon
                     .trim_start_matches("epsilon=")
@@ -118,6 +123,8 @@ impl fmt::Display for Policy {
             Self::Defender(defender, epsilon) => write!(out, "{}:{epsilon}", lower(defender)),
             Self::Dcbo(0.5) => write!(out, "dcbo"),
             Self::Dcbo(chance) => write!(out, "dcbo:{chance}"),
+            Self::Pretrained { greedy: false } => write!(out, "pretrained"),
+            Self::Pretrained { greedy: true } => write!(out, "pretrained:greedy"),
             plain => write!(out, "{}", lower(plain)),
         }
     }
@@ -129,7 +136,7 @@ impl Policy {
             // Red's action 0 does nothing in every game mode.
             Self::Idle if side == Side::Red => (policy::CONSTANT, 0, 0.0),
             // `check_built_in` refuses the second.
-            Self::Idle | Self::Pretrained => (policy::IDLE, 0, 0.0),
+            Self::Idle | Self::Pretrained { .. } => (policy::IDLE, 0, 0.0),
             Self::Random => (policy::RANDOM, 0, 0.0),
             Self::Constant(number) => (policy::CONSTANT, number, 0.0),
             Self::Valid => (policy::VALID, 0, 0.0),

@@ -125,8 +125,10 @@ pub(super) fn check_built_in(scenario: &Scenario, side: Side, policy: Policy) ->
     let (layout, on) = (&scenario.layout, |kind| scenario.rules.blue.has(kind));
     let cause = match (side, policy) {
         (Side::Both, _) => "you play both sides of this game, so give each its actions",
-        (Side::Blue, Policy::Pretrained) => return Err(super::spec::pretrained::without_a_task()),
-        (Side::Red, Policy::Defender(..) | Policy::Dcbo(_) | Policy::Pretrained) => {
+        (Side::Blue, Policy::Pretrained { .. }) => {
+            return Err(super::spec::pretrained::without_a_task());
+        }
+        (Side::Red, Policy::Defender(..) | Policy::Dcbo(_) | Policy::Pretrained { .. }) => {
             "it is a defender; red's policies are idle, valid, random, constant:N and policy files"
         }
         (_, Policy::Dcbo(_)) if layout.defenders > 1 => "it plays alone, with one action a step",

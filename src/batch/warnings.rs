@@ -11,6 +11,7 @@ use crate::scenario::Scenario;
 use crate::scenario::actions::ActionKind::*;
 use crate::scenario::players::Side;
 use crate::scenario::rules::NONE;
+use crate::scenario::tables::Graph;
 
 /// The most different warnings that are listed.
 const MOST_WARNINGS: usize = 40;
@@ -38,6 +39,22 @@ pub(super) fn nothing_to_lose(scenario: &Scenario, networks: &[Network]) -> Vec<
         }
     }
     found
+}
+
+/// Names the networks that are so small that red's first node ends the game.
+pub(super) fn lost_at_once(scenario: &Scenario, networks: &[Network]) -> Vec<String> {
+    let Scenario { rules, tables, .. } = scenario;
+    let is_lost = |graph: &Graph| {
+        rules.score.lose_by_count && tables.words[graph.losing_counts as usize] <= 1
+    };
+    let warning = |(_, network): (_, &Network)| {
+        format!(
+            "{}: blue loses as soon as red holds one node, so it has nothing to clean; use a larger \
+             network, or raise game_rules.blue_loss_condition.n_percent_nodes_lost.value",
+            network.label()
+        )
+    };
+    tables.graphs.iter().zip(networks).filter(|(graph, _)| is_lost(graph)).map(warning).collect()
 }
 
 /// For a pool in which each environment keeps its network.

@@ -49,7 +49,8 @@ fn print(found: &Assessment) -> Result<()> {
     found.assumptions.iter().try_for_each(output::text)
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(mut args: Args) -> Result<()> {
+    args.game.choose_pretrained(std::slice::from_mut(&mut args.question.policy))?;
     let blues = std::slice::from_ref(&args.question.policy);
     let spec = args.game.played_by(blues)?;
     let spec = if args.game.config.is_some() { spec } else { spec.for_assessing() };

@@ -17,12 +17,12 @@ pub struct Args {
     #[arg(long, default_value_t = 4096)]
     envs: u32,
     /// Also play the game on this device, and compare each step with the CPU twin's: gpu,
-    /// software or an adapter's index
+    /// software or an adapter's index. With cpu, nothing is played
     #[arg(long)]
     device: Option<Device>,
     #[command(flatten)]
     api: super::device_args::ApiArg,
-    /// Write the whole game as YAML, or as JSON if the name ends in .json, for --config
+    /// Write the whole game as .yaml or .json, for --config
     #[arg(long, value_name = "FILE")]
     save_config: Option<PathBuf>,
     /// Print one JSON object
@@ -41,8 +41,9 @@ pub fn run(args: Args) -> Result<()> {
         crate::host::output::check(path, &spec.files())?;
         spec.save(path)?;
     }
-    let trial =
-        args.device.map(|device| Trial::play(&builder, device, args.api.api)).transpose()?;
+    // The CPU twin is what a device is tried against.
+    let tried = args.device.filter(|&device| device != Device::Cpu);
+    let trial = tried.map(|device| Trial::play(&builder, device, args.api.api)).transpose()?;
     let choice = Choice::of(args.device.unwrap_or_default(), args.api.api)?;
     let with_finals = builder.autoreset(AutoReset::SameStep).plan()?.bytes_per_env;
     let (nodes, edges) = largest(networks);

@@ -24,8 +24,11 @@ impl Choice {
                 Self { device: about.name, api: Some(about.api), reason: adapter.reason(api)? }
             }
             None => {
-                let reason = "no hardware GPU was found; --device gpu says what is missing".into();
-                Self { device: "the CPU twin".into(), api: None, reason }
+                let reason = match device {
+                    Device::Cpu => "you chose it",
+                    _ => "no hardware GPU was found; --device gpu says what is missing",
+                };
+                Self { device: "the CPU twin".into(), api: None, reason: reason.into() }
             }
         })
     }

@@ -40,7 +40,7 @@ impl GameArgs {
 
     /// Replaces `pretrained` with the defender of the task that the options or the other policies name.
     pub fn choose_pretrained(&self, blues: &mut [Agent]) -> Result<()> {
-        if !blues.iter().any(|agent| matches!(agent, Agent::BuiltIn(Policy::Pretrained))) {
+        if !blues.iter().any(|agent| matches!(agent, Agent::BuiltIn(Policy::Pretrained { .. }))) {
             return Ok(());
         }
         let game = match first_with_a_game(blues.iter())? {

@@ -58,6 +58,10 @@ impl Args {
     }
 
     fn of_recording(&self, folder: &Path, progress: &mut Progress) -> Result<Viewed> {
+        if folder.is_file() {
+            let cause = "a recording is a folder; give a file with --config, --network or --policy";
+            return Err(Error::input(folder.display(), cause));
+        }
         let recording = Dataset::open(folder)?;
         if self.given.has_any_of::<GameArgs>() {
             let cause = "a recording is shown as it was played, so it takes no option of the game; --config FOLDER plays its game anew";

@@ -63,10 +63,11 @@ impl GameSpec {
         }
     }
 
-    /// Writes a config: JSON if the name ends in `.json`, and otherwise YAML. Files in or under its
+    /// Writes a config: YAML, or JSON if the name ends in `.json`. Files in or under its
     /// folder get paths from there, so that the folder can be moved.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
+        output::check_ending(path, &["yaml", "yml", "json"])?;
         let whole = std::path::absolute(path).map_err(|source| Error::io(path, source))?;
         let mut spec = self.clone();
         spec.rename_files(&mut |name| match Path::new(name).strip_prefix(folder_of(&whole)) {

@@ -153,6 +153,9 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Path, format: &str) -> Result<T> 
     const LIMIT: u64 = 64 << 20;
     let label = &path.display().to_string();
     let document = input::json(label, &input::text(path, input::open(path, LIMIT)?, LIMIT)?)?;
+    if document["format"] == format && document["version"].as_u64() > Some(VERSION) {
+        return Err(Error::input(label, "a later netsiege wrote this; upgrade to read it"));
+    }
     if document["format"] != format || document["version"] != VERSION {
         return Err(Error::input(
             label,

@@ -31,6 +31,7 @@ impl Network {
         let mut points = self.layout();
         if !self.has_positions() && self.node_count() <= MOST_RELAXED {
             relax(&self.two_way(), &mut points);
+            part(&mut points);
             fit(&mut points);
         }
         points
@@ -64,6 +65,34 @@ fn relax(links: &Links, points: &mut [[f64; 2]]) {
             for axis in 0..2 {
                 points[a][axis] -= pull * gap[axis];
                 points[b][axis] += pull * gap[axis];
+            }
+        }
+    }
+}
+
+/// Pushes apart the nodes that lie too close. Distances in hops can't part two with the same
+/// neighbours, such as a pair of switches, since every other node pulls them to one place.
+fn part(points: &mut [[f64; 2]]) {
+    let span = |axis: usize| {
+        let values = points.iter().map(|point| point[axis]);
+        values.clone().fold(f64::MIN, f64::max) - values.fold(f64::MAX, f64::min)
+    };
+    let span = span(0).max(span(1));
+    // An edge is about 1 long. The gap leaves most of the drawing empty.
+    let gap = (0.4 * span / (points.len() as f64).sqrt()).min(0.5);
+    for _ in 0..ROUNDS {
+        for a in 0..points.len() {
+            for b in 0..a {
+                let apart = [0, 1].map(|axis| points[a][axis] - points[b][axis]);
+                let square = apart[0] * apart[0] + apart[1] * apart[1];
+                if square < gap * gap {
+                    let length = square.sqrt();
+                    let way = if length > 0.0 { apart.map(|it| it / length) } else { [1.0, 0.0] };
+                    for axis in 0..2 {
+                        points[a][axis] += way[axis] * (gap - length) / 2.0;
+                        points[b][axis] -= way[axis] * (gap - length) / 2.0;
+                    }
+                }
             }
         }
     }
@@ -149,4 +178,25 @@ fn radial_trees(links: &Links) -> Vec<[f64; 2]> {
         }
     }
     points
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{LoadOptions, Network};
+
+    #[test]
+    fn no_host_is_drawn_on_top_of_another() {
+        for nodes in [12, 30, 60, 200, 500] {
+            let name = [format!("enterprise:nodes={nodes}")];
+            let points =
+                Network::load_pool(&name, &LoadOptions::default()).unwrap()[0].even_layout();
+            // This is how wide the report's map draws a host.
+            let width = 0.25 / f64::from(nodes).sqrt();
+            for (index, a) in points.iter().enumerate() {
+                let apart = points[..index].iter().map(|b| (a[0] - b[0]).hypot(a[1] - b[1]));
+                let nearest = apart.fold(f64::MAX, f64::min);
+                assert!(nearest > width, "node {index} of {nodes} is {nearest} from another");
+            }
+        }
+    }
 }

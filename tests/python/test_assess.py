@@ -48,6 +48,16 @@ def test_another_game_takes_the_place_of_the_default():
     assert "at once within 7 steps" in summary(task="outbreak-100-v1", overrides=short)
 
 
+def test_no_route_is_named_where_a_high_value_host_wins_red_nothing():
+    def routes(**losses):
+        overrides = {"game_rules.blue_loss_condition": losses}
+        game = GAME | {"entry": "0", "high_value": "1", "overrides": overrides}
+        return netsiege.assess("ring:nodes=4", 0, episodes=32, **game)["routes"]
+
+    assert routes(high_value_node_lost=True)
+    assert not routes(high_value_node_lost=False, n_percent_nodes_lost={"use": True, "value": 0.7})
+
+
 def test_bad_arguments_are_refused(tmp_path):
     network = tmp_path / "edges.csv"
     network.write_text("a,b\nb,c\n")

@@ -63,6 +63,11 @@ def test_python_takes_it_wherever_a_policy_is_named(tmp_path):
     ]
     reds.append(netsiege.make_vec(config=reds[0].config, num_envs=3, device="cpu"))
     assert len({red.evaluate("valid", seed=1)["mean_return"] for red in reds}) == 1
+    greedy = env.evaluate(netsiege.Policy.pretrained(TASK).greedy(), seed=1)
+    assert env.evaluate("pretrained:greedy", seed=1) == greedy
+    assert netsiege.assess(changes=0, policy="pretrained", episodes=32, device="cpu", **OWN)[
+        "nodes"
+    ]
     with pytest.raises(ValueError, match="no task is named"):
         netsiege.make_vec(device="cpu").evaluate("pretrained")
 
@@ -75,5 +80,7 @@ def test_the_command_takes_it_wherever_a_policy_is_named(cli, tmp_path):
     assert own["policy"] == "pretrained" and own["checksum"] == named["checksum"]
     assert cli("view --policy pretrained", WORDS, "--out", tmp_path / "replay.html")["steps"] > 0
     cli("record --policy pretrained --envs 2 --steps 3", WORDS, "--out", tmp_path / "data")
+    assert cli("assess --policy pretrained --changes 0 --episodes 32", WORDS)["nodes"]
+    assert cli("run --envs 3 --policy pretrained:greedy", WORDS)["policy"] == "pretrained:greedy"
     assert "no task is named" in cli("run --device cpu --policy pretrained", status=2)
     assert "is not one of" in cli("run --device cpu --policy pretrained:nothing", status=2)

@@ -73,5 +73,7 @@ def test_bad_input_is_refused_by_name(cli):
     assert "was made for" in cli(SCORE, "--policy", SAMPLES / "policy-1.safetensors", status=2)
     with pytest.raises(ValueError, match=TASK):
         netsiege.score("idle", "outbreak")
+    with pytest.raises(TypeError, match="task: expected one of"):
+        netsiege.score(TASK, lambda observation, info: 0)
     with pytest.raises(ValueError, match=r"api.*wgpu"):
         score("idle", api="vulkan")

@@ -56,6 +56,30 @@ fn a_saved_config_is_the_game_of_its_options_wherever_its_folder_goes() {
 }
 
 #[test]
+fn a_config_is_saved_on_the_cpu_too_and_never_under_another_formats_name() {
+    let folder = Scratch::default();
+    let checked = netsiege_in(&folder, "check --device cpu --json --save-config game.yml").json();
+    assert!(checked["trial"].is_null() && folder.0.path().join("game.yml").exists());
+    folder.write("blue.safetensors", "weights");
+    let ran = netsiege_in(&folder, "check --save-config blue.safetensors");
+    assert!(ran.refusal().contains(".yaml"), "{}", ran.stderr);
+    assert_eq!(std::fs::read_to_string(folder.path("blue.safetensors")).unwrap(), "weights");
+    assert!(netsiege_in(&folder, "view game.yml").refusal().contains("--config"));
+}
+
+#[test]
+fn a_network_on_which_reds_first_node_wins_gets_a_warning() {
+    let warns = |nodes: u32| {
+        let loss = json!({ "n_percent_nodes_lost": { "use": true, "value": 0.25 } });
+        let overrides = json!({ "game_rules.blue_loss_condition": loss });
+        let game = json!({ "network": format!("ring:nodes={nodes}"), "overrides": overrides });
+        let warnings = Batch::builder().game(settled(game)).plan().unwrap().warnings;
+        warnings.iter().any(|warning| warning.contains("as soon as red holds one node"))
+    };
+    assert_eq!([4, 5].map(warns), [true, false]);
+}
+
+#[test]
 fn a_config_is_written_as_people_write_yaml() {
     let folder = Scratch::default();
     let config = "network: ring:nodes=12\nentry: [1, 2]\nhigh_value: 7\ndefenders: 2\nrules: YT2\n\

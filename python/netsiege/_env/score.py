@@ -48,6 +48,8 @@ def score(
         `win_rate`, the ends `win_rate_low` and `win_rate_high` of its 95% interval, `availability`
             and `episodes`.
     """
+    if not isinstance(task, str):
+        raise TypeError(f"task: expected one of {tasks()}, after the policy, not {task!r}")
     episodes = None if episodes is None else whole("episodes", episodes, 1)
     games = _core.scored_games(task, episodes)
     chosen = engine_policy(policy)

@@ -30,7 +30,8 @@ impl GameSpec {
             .get("version")
             .is_some_and(|version| version.to_string().trim_matches('"') != VERSION.to_string())
         {
-            let cause = format!("only version {VERSION} is known; a later netsiege may read this");
+            let cause =
+                format!("only version {VERSION} is known; upgrade if a later netsiege wrote this");
             return Err(Error::input(format!("{place}, version"), cause));
         }
         let (defaults, mut options) = (Self::default().options(), Map::new());

@@ -17,7 +17,7 @@ impl Agent {
     /// The same agent, except that `pretrained` becomes the defender of the task that `game` comes
     /// from, even if that is played on other networks or with other settings.
     pub fn in_game(self, game: &GameSpec) -> Result<Self> {
-        if !matches!(self, Self::BuiltIn(Policy::Pretrained)) {
+        if !matches!(self, Self::BuiltIn(Policy::Pretrained { .. })) {
             return Ok(self);
         }
         // A settled game names no task, but its game mode has the task's name.
@@ -28,11 +28,10 @@ impl Agent {
     }
 
     pub(crate) fn in_task(self, task: &Task) -> Result<Self> {
-        if !matches!(self, Self::BuiltIn(Policy::Pretrained)) {
-            return Ok(self);
-        }
+        let Self::BuiltIn(Policy::Pretrained { greedy }) = self else { return Ok(self) };
         // The game has been chosen, so the one in the file must not replace it.
-        let policy = from_file(task.defender(), &self.to_string())?;
+        let policy = from_file(task.defender(), "pretrained")?;
+        let policy = if greedy { policy.greedy(true) } else { policy };
         let origin = Origin { game: None, ..(**policy.origin()).clone() };
         Ok(policy.with_origin(origin).into())
     }

@@ -27,7 +27,8 @@ pub(super) const PRETRAINED_OF: &str = "pretrained:";
 
 /// Whether a player's name, with its optional `:greedy`, asks for one of them and not for a file.
 pub(crate) fn is_shipped(name: &str) -> bool {
-    let is_its_red = |task: &Task| task.reds.iter().any(|red| red == split_greedy(name).0);
+    let (name, _) = split_greedy(name);
+    let is_its_red = |task: &Task| task.reds.iter().any(|red| red == name);
     name.starts_with(PRETRAINED_OF) || Task::all().iter().any(is_its_red)
 }
 
