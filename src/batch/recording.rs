@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use super::{Batch, Snapshot};
-use crate::Result;
 use crate::backend::Rows;
 use crate::host::words::to_two;
+use crate::scenario::actions::ActionKind::{MakeNodeSafe, RestoreNode};
 use crate::scenario::draws::philox;
-use crate::scenario::record::{Header, header_mut};
+use crate::scenario::record::{Header, Record, cleaned_in, header_mut, history_range};
+use crate::{REWARD_TERMS, Result};
 
 impl Batch {
     /// The global indices of its environments.
@@ -21,6 +22,34 @@ impl Batch {
         let all: Vec<_> = (0..self.envs).collect();
         self.map_records(&all, |record| record.header().own_skill != 0, |own| any |= own)?;
         Ok(any)
+    }
+
+    /// Takes the states of `envs` from a batch with another layout, in which they have just been reset.
+    pub(crate) fn mirror_reset(&mut self, played: &mut Batch, envs: &[usize]) -> Result<()> {
+        self.restore(&Snapshot { history: Vec::new(), ..played.snapshot(envs)? }, envs)
+    }
+
+    /// Takes every state from that batch after its next step, which it must report the terms of.
+    /// What `ranked` remembers depends on the list that was shown, so this batch keeps its own.
+    pub(crate) fn mirror_step(&mut self, played: &mut Batch) -> Result<()> {
+        let (all, mut history) = (Vec::from_iter(0..self.envs), Vec::new());
+        let place = history_range(self.layout());
+        if !place.is_empty() {
+            let own = |record: Record| record.words[place.clone()].to_vec();
+            self.map_records(&all, own, |words| history.extend(words))?;
+            let frame = played.read()?;
+            let column = |name| REWARD_TERMS.iter().position(|&term| term == name);
+            let columns = ["kind", "node", "step"].map(|name| column(name).expect("it is a term"));
+            for terms in (0..).map_while(|seat| frame.reward_terms_of(seat)) {
+                for (own, terms) in history.chunks_mut(place.len()).zip(terms.rows()) {
+                    let [kind, node, step] = columns.map(|column| terms[column].cast_unsigned());
+                    if [RestoreNode as u32, MakeNodeSafe as u32].contains(&kind) {
+                        own[node as usize] = cleaned_in(step);
+                    }
+                }
+            }
+        }
+        self.restore(&Snapshot { history, ..played.snapshot(&all)? }, &all)
     }
 
     /// The first environment's clock of the sine-wave red.

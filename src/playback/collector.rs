@@ -173,7 +173,8 @@ impl Observer {
             None => batch.read_final_observations(&ended)?,
             Some(mirror) => {
                 let fields = mirror.game.fields.clone();
-                let all = observe(batch, Some(mirror), &all_envs(batch))?;
+                mirror.mirror_step(batch)?;
+                let all = mirror.read()?.observations().clone();
                 let rows: Vec<_> = all.words().chunks(fields.observation_bytes / 4).collect();
                 let finals: Vec<u32> = ended.iter().flat_map(|&env| rows[env]).copied().collect();
                 let mut mask = vec![false; batch.envs()];
@@ -196,15 +197,11 @@ fn all_envs(batch: &Batch) -> Vec<usize> {
     (0..batch.envs()).collect()
 }
 
-/// Reads every observation. A mirror first gets the states that have `changed` since it last did.
-fn observe(
-    batch: &mut Batch,
-    mirror: Option<&mut Batch>,
-    changed: &[usize],
-) -> Result<Observations> {
+/// Reads every observation. A mirror first gets the states of those that have been `reset`.
+fn observe(batch: &mut Batch, mirror: Option<&mut Batch>, reset: &[usize]) -> Result<Observations> {
     let Some(mirror) = mirror else { return Ok(batch.read()?.observations().clone()) };
-    if !changed.is_empty() {
-        mirror.restore(&batch.snapshot(changed)?, changed)?;
+    if !reset.is_empty() {
+        mirror.mirror_reset(batch, reset)?;
     }
     Ok(mirror.read()?.observations().clone())
 }

@@ -133,6 +133,11 @@ pub(crate) fn history_range(layout: &Layout) -> Range<usize> {
     layout.history_at as usize..layout.work_at as usize
 }
 
+/// The word of that history for a node that blue cleans in this step, as `store/history.wgsl` writes it.
+pub(crate) fn cleaned_in(step: u32) -> u32 {
+    step << 12 | 15
+}
+
 impl<'a> Record<'a> {
     pub fn header(self) -> &'a Header {
         bytemuck::from_bytes(bytemuck::cast_slice(&self.words[..HEADER]))

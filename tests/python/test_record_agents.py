@@ -214,3 +214,19 @@ def test_the_sample_with_several_agents_is_played_again(cli, tmp_path):
     shutil.copytree(sample, tmp_path / "copy", ignore=shutil.ignore_patterns("shard-*"))
     cli("record --resume --device cpu --out", tmp_path / "copy")
     assert contents(tmp_path / "copy") == contents(sample)
+
+
+@pytest.mark.parametrize("recorded", ["packed", "ranked:20"])
+@pytest.mark.parametrize("players", [{}, {"actions_per_step": 3}, {"defenders": 2}])
+def test_read_as_ranked_blue_remembers_what_it_would_have(recorded, players, tmp_path):
+    def record(layout, policy):
+        overrides = {"game_rules.max_steps": 12, "blue.false_alarm.seen": 0.05}
+        game = {"network": "ring:nodes=20", "overrides": overrides, "seed": 1} | players
+        env = netsiege.make_vec(**game, num_envs=4, observation=layout, device="cpu")
+        return netsiege.record(env, policy, tmp_path / layout.replace(":", ""), steps=30)
+
+    shown = record("ranked:3", "clean")
+    actions = iter(netsiege.Dataset(shown.path, observation=recorded, device="cpu")["actions"])
+    other = record(recorded, lambda observation, info: next(actions))
+    read = netsiege.Dataset(other.path, observation="ranked:3", device="cpu")
+    assert_same(list(read.shards()), list(shown.shards()))
