@@ -1,7 +1,8 @@
 //! What the model behind an assessment assumes, and what it knows nothing of.
 
-use super::summary::{counted, listed};
+use super::summary::listed;
 use crate::host::bits::members;
+use crate::host::input::counted;
 use crate::scenario::actions::{ActionKind, RedActionKind};
 use crate::scenario::rules::{NONE, UNIT};
 use crate::{Agent, Batch, Policy};

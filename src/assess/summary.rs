@@ -1,9 +1,8 @@
 //! The findings, in words.
 
-use indicatif::HumanCount;
-
 use super::findings::{Assessment, PlannedChange, Risk};
 use super::harm::{SURE, is_rare};
+use crate::host::input::counted;
 use crate::scenario::Scenario;
 use crate::scenario::hooks::Role;
 
@@ -28,10 +27,6 @@ pub(crate) fn change_in_words(change: &PlannedChange) -> String {
         [a, b] => format!("cut the link between {a} and {b}"),
         names => format!("harden {}", names.concat()),
     }
-}
-
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", HumanCount(count as u64), if count == 1 { "" } else { "s" })
 }
 
 /// Joins items with commas, and the last with `word`.

@@ -8,6 +8,7 @@ use serde_json::json;
 use super::check_device::{Choice, Trial};
 use super::game_args::{GameArgs, describe, largest};
 use super::{output, reading};
+use crate::host::input::counted;
 use crate::{AutoReset, Batch, Device, Network, Result};
 
 /// Say what was read, what a batch needs, and which of YT's quirks affect the game
@@ -79,10 +80,9 @@ pub fn run(args: Args) -> Result<()> {
         output::json(&reading::with_json(object, &networks[0]))?;
         return trial.map_or(Ok(()), Trial::verdict);
     }
-    let plural = if components == 1 { "" } else { "s" };
     output::fields([(
         "network",
-        format!("{}, {components} component{plural}", describe(networks)),
+        format!("{}, {}", describe(networks), counted(components, "component")),
     )])?;
     output::fields((networks.len() > 1).then(|| ("the first", describe(&networks[..1]))))?;
     output::fields(reading::fields(&networks[0]))?;

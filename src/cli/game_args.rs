@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::output;
 use crate::batch::split_names;
+use crate::host::input::counted;
 use crate::{Agent, Error, GameSpec, Network, Policy, Red, Result, Source};
 
 #[derive(clap::Args, Clone, Debug)]
@@ -153,10 +154,10 @@ pub fn largest(networks: &[Network]) -> (usize, usize) {
 /// One line about a network or a pool.
 pub fn describe(networks: &[Network]) -> String {
     let (nodes, edges) = largest(networks);
-    let [nodes, edges, count] =
-        [nodes, edges, networks.len()].map(|count| indicatif::HumanCount(count as u64));
+    let (nodes, edges) = (counted(nodes, "node"), counted(edges, "edge"));
+    let count = indicatif::HumanCount(networks.len() as u64);
     match networks {
-        [only] => format!("{}: {nodes} nodes, {edges} edges", only.label()),
-        _ => format!("a pool of {count}, with up to {nodes} nodes and {edges} edges"),
+        [only] => format!("{}: {nodes}, {edges}", only.label()),
+        _ => format!("a pool of {count}, with up to {nodes} and {edges}"),
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Parser;
-use indicatif::{HumanBytes, HumanCount};
+use indicatif::HumanBytes;
 use serde_json::json;
 
 use super::device_args::DeviceArgs;
@@ -14,6 +14,7 @@ use super::length::Length;
 use super::output;
 use crate::batch::Until;
 use crate::dataset::{Existing, Folder, Game, Keep, Recipe};
+use crate::host::input::counted;
 use crate::network::digest;
 use crate::playback::{Recorder, limits};
 use crate::{Agent, Error, GameSpec, LoadOptions, Network, Result};
@@ -224,14 +225,12 @@ pub fn run(mut args: Args) -> Result<()> {
         let [readback, disk] = limits.map(output::rate);
         ("limits", format!("readback {readback}B/s, disk {disk}B/s"))
     });
-    let [steps, episodes] = [steps, manifest.totals.episodes].map(HumanCount);
+    let counts = [(steps, "step"), (manifest.totals.episodes, "episode"), (shards, "shard")];
+    let counts = counts.map(|(count, noun)| counted(count as usize, noun)).join(", ");
     let [rate, speed] = [rate, speed].map(output::rate);
     let fields = [
         ("device", device),
-        (
-            "dataset",
-            format!("{}: {steps} steps, {episodes} episodes, {shards} shards", args.out.display()),
-        ),
+        ("dataset", format!("{}: {counts}", args.out.display())),
         ("written", format!("{} in {seconds:.2} s ({rate}B/s)", HumanBytes(bytes))),
         ("speed", format!("{speed} steps/s, at {bytes_per_step:.1} bytes a step")),
     ];

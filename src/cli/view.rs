@@ -6,6 +6,7 @@ use super::game_args::GameArgs;
 use super::given::Given;
 use super::output;
 use crate::dataset::{Dataset, Game, Recipe};
+use crate::host::input::counted;
 use crate::host::output::check;
 use crate::replay::view::{Progress, Shown, Viewed, view_dataset, view_game};
 use crate::{Agent, Device, Error, Result};
@@ -114,6 +115,7 @@ pub fn run(mut args: Args) -> Result<()> {
         }
         _ => "; the episode goes on, and --steps shows more".to_owned(),
     };
-    output::notice(format_args!("Wrote {}: {} steps{rest}", args.out.display(), viewed.steps));
+    let steps = counted(viewed.steps, "step");
+    output::notice(format_args!("Wrote {}: {steps}{rest}", args.out.display()));
     if args.json { output::json(&viewed) } else { Ok(()) }
 }

@@ -44,6 +44,11 @@ pub(crate) fn quoted(text: &str) -> String {
     format!("{start:?}{}", if start.len() < text.len() { "..." } else { "" })
 }
 
+/// A count and its noun, as in `1 edge` or `1,200 edges`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", indicatif::HumanCount(count as u64), if count == 1 { "" } else { "s" })
+}
+
 /// Text with its control characters spelled out, so that none reaches a terminal. Line ends and tabs
 /// stay. The spelling is JSON's, so that JSON stays JSON.
 pub(crate) fn printable(text: impl ToString) -> String {

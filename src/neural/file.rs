@@ -108,6 +108,12 @@ fn checked(bytes: &[u8]) -> Result<TensorFile, String> {
         ("netsiege-training", _) => {
             Err("this is the trainer's checkpoint; give the policy file that lies beside it".into())
         }
+        ("netsiege-model", _) => Err("this holds a PyTorch module's weights, which the engine \
+            can't play; netsiege.train.ModelPolicy.load reads it in Python"
+            .into()),
+        _ if file.about.contains_key("netsiege-networks") => {
+            Err("this is a file of networks; give it with --network".into())
+        }
         _ => Err(format!("this is some other safetensors file; {IMPORT}")),
     }
 }

@@ -9,7 +9,8 @@ use serde_json::json;
 
 use self::tables::{NAMES, Table, rounded};
 use super::findings::{Assessment, Link};
-use super::summary::{change_in_words, counted};
+use super::summary::change_in_words;
+use crate::host::input::counted;
 use crate::host::output::{check, check_ending, replace, script_safe};
 use crate::{Error, Result};
 

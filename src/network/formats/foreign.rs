@@ -32,6 +32,10 @@ pub(super) fn refuse_binary(label: &str, start: &[u8]) -> Result<()> {
                 "this is not a network file: it starts with zero bytes",
             ));
         }
+        [_, _, _, _, 0, 0, 0, 0, b'{', b'"', ..] => (
+            "a safetensors file with no networks",
+            "give a policy with --policy, or take its game with --config",
+        ),
         [0xd4, 0xc3, 0xb2, 0xa1, ..]
         | [0x4d, 0x3c, 0xb2, 0xa1, ..]
         | [0xa1, 0xb2, 0xc3 | 0x3c, ..]
