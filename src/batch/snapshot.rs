@@ -203,10 +203,11 @@ impl Batch {
         let room = room.min(MOST_FIXES);
         let (scenario, runs) = (self.game.scenario.with_fix_room(room as u32)?, self.runs(envs)?);
         let (layout, length) = (&scenario.layout, stored_words(&scenario));
-        let saved = completed(&snapshot.settings);
-        if let Some(path) = super::spec::first_difference(&saved, &self.settings()) {
+        let today = self.settings();
+        let saved = completed(&snapshot.settings, &today);
+        if let Some(path) = super::spec::first_difference(&saved, &today) {
             let draws_unstated = |settings: &Value| settings["on_reset"]["draw_unstated"] == true;
-            let advice = if draws_unstated(&self.settings()) && !draws_unstated(&saved) {
+            let advice = if draws_unstated(&today) && !draws_unstated(&saved) {
                 crate::game::NAME_YT_DEFAULT
             } else {
                 ""
@@ -262,15 +263,25 @@ impl Batch {
 const LATER_SETTINGS: [&str; 4] = ["defenders", "zones", "the kind of red", "reward"];
 
 /// Gives the settings that an older checkpoint lacks the values that its game had.
-fn completed(saved: &Value) -> Value {
+fn completed(saved: &Value, today: &Value) -> Value {
     let mut saved = saved.clone();
     if saved["blue"].is_object() && saved.get("defenders").is_none() {
         saved["blue"]["false_alarm"] = json!({ "seen": 0, "attacked": 0 });
         let values = [json!(1), json!(false), Value::Null, Value::Null];
         LATER_SETTINGS.into_iter().zip(values).for_each(|(name, value)| saved[name] = value);
     }
-    if saved["on_reset"].is_object() && saved["on_reset"].get("draw_unstated").is_none() {
-        saved["on_reset"]["draw_unstated"] = json!(false);
-    }
+    switch_off_absent(&mut saved, today);
     saved
+}
+
+/// A switch that a later release adds was off in every game before it.
+fn switch_off_absent(saved: &mut Value, today: &Value) {
+    let (Some(saved), Some(today)) = (saved.as_object_mut(), today.as_object()) else { return };
+    for (key, value) in today {
+        match saved.get_mut(key) {
+            Some(group) => switch_off_absent(group, value),
+            None if value.is_boolean() => drop(saved.insert(key.clone(), false.into())),
+            None => {}
+        }
+    }
 }
