@@ -10,6 +10,7 @@ mod description;
 mod episodes;
 mod fixes;
 mod frame;
+mod own_settings;
 mod paths;
 mod plan;
 mod play;
