@@ -281,6 +281,8 @@ const COARSE_VULNERABILITIES: bool = false;
 
 // Whether a count of compromised nodes loses. Each graph has its own counts.
 const LOSE_BY_COUNT: bool = false;
+// Whether isolated nodes are in that count too.
+const COUNTS_ISOLATED: bool = false;
 const LOSE_HIGH_VALUE: bool = true;
 const LOSE_GOAL: bool = false;
 const REWARD_FUNCTION: u32 = REWARD_STANDARD;

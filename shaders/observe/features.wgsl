@@ -1,6 +1,6 @@
 // The twelve floats that the `nodes` and `focus` layouts show a defender of a node.
 
-// The third part of a node's features, given its `shown_neighbours`.
+// The third part of a node's features, given what is `shown_in` its row.
 fn measures(node: u32, counts: vec3u) -> vec4u {
     return vec4u(
         select(0u, float_of_units(vulnerability(node)), SHOW_VULNERABILITY),
@@ -22,5 +22,5 @@ fn features(node: u32, part: u32) -> vec4u {
     if part == 1u {
         return ones(node, vec4u(shown(ENTRY, w), shown(ISOLATED, w), shown_goal(w), NONE));
     }
-    return measures(node, shown_neighbours(node));
+    return measures(node, shown_in(neighbours(node, OUTWARD)));
 }

@@ -23,23 +23,23 @@ fn observe_ranked_summary() {
         sizes = vec3u(present_count(), select(0u, env.isolated, SHOW_LINKS), sizes.z);
     }
     marks = team_sum(marks);
-    let losing = min(tables[graph.losing_counts], graph.nodes);
     let since_scan = env.t - last_scan();
     let spreading = signs.x - signs.y;
-    // A count `n` against blue's actions in a step is `n / (n + k actions)`.
-    let actions = select(DEFENDERS, 1u, ZONED);
-    // Each lane works out one of the twelve shares.
+    let room = room_beside(select(signs.x, spreading + sizes.y, COUNTS_ISOLATED));
+    let left = actions_left();
+    let own_left = left / (DEFENDERS / OWN_ACTIONS);
+    // Each lane works out one of the twelve shares. Most are a count `n`, as `n / (n + rest)`.
     for (var index = lane; index < 12u; index = next_item(index, 12u)) {
-        var parts = vec4u(env.t, since_scan, min(signs.x, losing), signs.x);
-        var wholes = vec4u(numbers.max_steps, since_scan + 4u, losing, sizes.x);
+        var parts = vec4u(env.t, since_scan, 8u * OWN_ACTIONS, left);
+        var rests = vec4u(numbers.max_steps - env.t, 4u, room, graph.nodes);
         if index >= 8u {
             parts = vec4u(sizes.y, marks.xy, spreading);
-            wholes = vec4u(sizes.x, marks.xy + vec2u(4u), spreading + 32u * actions);
+            rests = vec4u(sizes.x - sizes.y, 4u, 4u, 32u * OWN_ACTIONS);
         } else if index >= 4u {
-            parts = vec4u(spreading, signs.y, signs.z, sizes.z);
-            wholes = parts + vec4u(4u, 4u, 4u, 8u) * actions;
+            parts = vec4u(spreading, own_left, signs.z, sizes.z);
+            rests = vec4u(4u * OWN_ACTIONS, 4u * room, 4u * OWN_ACTIONS, 8u * OWN_ACTIONS);
         }
-        set_contender(index, float_of_share(part_of(parts, index % 4u), part_of(wholes, index % 4u)));
+        set_contender(index, float_of_share(part_of(parts, index % 4u), part_of(parts + rests, index % 4u)));
     }
     sync();
     let last = vec4u(select(0u, float_of_share(marks.z, SLOTS), DECOYS), scalars());

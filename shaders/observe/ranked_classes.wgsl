@@ -10,8 +10,8 @@ const REMAINING = 3u;
 
 const QUOTAS = vec4u(
     (3u * FOCUS + 7u) / 8u,
-    (3u * FOCUS + 8u) / 16u,
-    select(0u, (FOCUS + 12u) / 16u, (KINDS_ON & (1u << RECONNECT_NODE)) != 0u),
+    (FOCUS + 5u) / 8u,
+    select(0u, (FOCUS + 4u) / 8u, (KINDS_ON & (1u << RECONNECT_NODE)) != 0u),
     FOCUS,
 );
 
@@ -36,6 +36,25 @@ fn class_members(kind: u32, w: u32) -> u32 {
         & select(isolated, ~isolated, kind == SPREADING || kind == REMAINING);
 }
 
+// How much harm a spreading node can do. `around` is its `shown_neighbours`.
+fn value_of_a_source(node: u32, around: vec3u) -> u32 {
+    let unseen = around.x - around.y;
+    let is_a_hub = ISOLATES && unseen > 2u && !is_prized(node);
+    return select(32u + 8u * unseen, 24u * unseen, is_a_hub) * nearness(node, around);
+}
+
+// How much likelier than others an unseen node is to be taken soon, or to have been. The signs are
+// that it has a seen neighbour, that it was attacked in this step, and that it is an entry node.
+fn suspicion(signs: vec3<bool>) -> u32 {
+    return 1u + dot(vec3u(signs), vec3u(6u, 5u, 6u));
+}
+
+// Nodes with few neighbours are the safest to reconnect. An entry node is not, but draws red's attacks once it is clean.
+fn value_in_isolation(kind: u32, node: u32) -> u32 {
+    let value = 256u - min(shown_standing(node).x, 254u);
+    return select(value, select(1u, 256u + value, kind == IN_QUARANTINE), is_shown(ENTRY, node));
+}
+
 // What `suspicion` asks of the nodes of a word. Only the last class is ranked by it.
 fn signs_in(kind: u32, w: u32) -> vec3u {
     if kind != REMAINING {
@@ -54,7 +73,10 @@ fn value_in_class(kind: u32, node: u32, signs: vec3u) -> u32 {
     if GUARDS_APPROACHES {
         return max(against_intruder(node, has(MARKED, node), false).value, 1u + attention_to(node));
     }
-    let value = max(shown_standing(node).x, 1u) * suspicion((signs & vec3u(bit(node))) != vec3u());
+    var value = max(shown_standing(node).x, 1u) * suspicion((signs & vec3u(bit(node))) != vec3u());
+    if kind != REMAINING {
+        value = value_in_isolation(kind, node);
+    }
     return value + select(0u, EXACTLY_RANKED, is_prized(node)) + select(0u, 8u * EXACTLY_RANKED * attention_to(node), kind == REMAINING);
 }
 
@@ -72,10 +94,10 @@ fn hubs_worth(weight: u32, floor: u32, w: u32) -> u32 {
     return hub_word(dot(vec4u(outside_could), vec4u(1u)), w);
 }
 
-// A *plain* node's value is just its degree. Where a class has many, they are tried from the highest
-// degree down, until none can be listed.
+// In the last class, a *plain* node's value is just its degree. They are many, so they are tried from the
+// highest degree down, until none can be listed.
 fn tries_by_degree(kind: u32) -> bool {
-    return RANKS_BY_DEGREE && kind >= select(REMAINING, RECONNECTABLE, env.isolated > 2u * TEAM);
+    return RANKS_BY_DEGREE && kind == REMAINING;
 }
 
 fn not_plain(kind: u32, w: u32) -> u32 {

@@ -6,7 +6,7 @@ fn key_in_class(kind: u32, node: u32, salt: vec2u) -> u32 {
     if kind == SPREADING {
         let around = walk_shown_neighbours(node, true);
         if node != NONE && !GUARDS_APPROACHES {
-            value = harm_of_spreading(node, around);
+            value = value_of_a_source(node, around);
         }
     } else if node != NONE {
         value = value_in_class(kind, node, signs_in(kind, node / 32u));

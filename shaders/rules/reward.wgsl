@@ -6,13 +6,28 @@ const FIFTH = 3355443u;
 const TENTH = 1677722;
 const HUNDREDTH = 167772u;
 
+// A node that is both compromised and isolated counts once. That takes a pass, which few steps need.
+fn too_many_are_down() -> bool {
+    let losing = tables[graph.losing_counts + env.placed];
+    var down = env.compromised;
+    if COUNTS_ISOLATED && down + env.isolated >= losing {
+        down = 0u;
+        for (var w = start_pass(); w < WORDS; w = next_word(w)) {
+            down += countOneBits(word(COMPROMISED, w) | isolated_word(w));
+        }
+        down = sum_of_pass(down);
+    }
+    return down >= losing;
+}
+
 fn has_lost() -> bool {
     if has_hook(ROLE_LOSES) && any_node_loses() {
         return true;
     }
-    return (LOSE_HIGH_VALUE && env.high_values_lost > 0u)
-        || (LOSE_BY_COUNT && env.compromised >= tables[graph.losing_counts + env.placed])
-        || (LOSE_GOAL && has(COMPROMISED, graph.goal));
+    if LOSE_BY_COUNT && too_many_are_down() {
+        return true;
+    }
+    return (LOSE_HIGH_VALUE && env.high_values_lost > 0u) || (LOSE_GOAL && has(COMPROMISED, graph.goal));
 }
 
 fn safe_share() -> u32 {

@@ -58,11 +58,10 @@ fn shown_link(row: Row, index: u32) -> Link {
     return Link(found.w, found.mask & ~shown(ISOLATED, found.w));
 }
 
-// The number of a node's neighbours, of those that are shown as seen, and of the prized. Most rows have
-// a few links, which are asked for at once so that their waits overlap.
-fn shown_neighbours(node: u32) -> vec3u {
+// The number of a row's connected nodes, of those that are shown as seen, and of the prized. Most rows
+// have a few links, which are asked for at once so that their waits overlap.
+fn shown_in(row: Row) -> vec3u {
     const AT_ONCE = select(3u, 1u, DENSE_ROWS || DECOYS);
-    let row = neighbours(node, OUTWARD);
     var counts = vec3u();
     var index = 0u;
     while index < row.length && SHOW_LINKS {
@@ -76,9 +75,18 @@ fn shown_neighbours(node: u32) -> vec3u {
     return counts;
 }
 
+// Those of a node's neighbours. An isolated node has the ones that it would get back on being reconnected.
+fn shown_neighbours(node: u32) -> vec3u {
+    return shown_in(wires(node, OUTWARD));
+}
+
 // `shown_neighbours` of each lane's node, or of NONE, in one walk. If `marks`, they become MARKED.
 fn walk_shown_neighbours(node: u32, marks: bool) -> vec3u {
-    let walk = start_walk(neighbours_if_any(select(NONE, node, SHOW_LINKS), OUTWARD), false);
+    var row = Row();
+    if node != NONE && SHOW_LINKS {
+        row = wires(node, OUTWARD);
+    }
+    let walk = start_walk(row, false);
     for (var step = 0u; step < walk.steps; step = next_step(step)) {
         var piece = piece_at(walk, step);
         var counts = vec3u();
@@ -93,6 +101,20 @@ fn walk_shown_neighbours(node: u32, marks: bool) -> vec3u {
         add_for(piece.owner, counts);
     }
     return walked_sums();
+}
+
+// A defender with a zone has one action, and answers for an equal share of the nodes that may be down.
+const OWN_ACTIONS = select(DEFENDERS, 1u, ZONED);
+
+// The nodes that blue may still lose or isolate, beside so many that it is shown to be down. It is at least 1.
+fn room_beside(down: u32) -> u32 {
+    let losing = min(tables[graph.losing_counts], graph.nodes) / select(1u, DEFENDERS, ZONED);
+    return max(losing, down + 1u) - down;
+}
+
+// Those of all defenders, up to the end of the episode.
+fn actions_left() -> u32 {
+    return min(DEFENDERS * min(numbers.max_steps - env.t, 0xffffu), PLACES);
 }
 
 // The nodes whose vulnerability, number of neighbours and marks red sees. Call `find_candidates` first.

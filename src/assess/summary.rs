@@ -40,10 +40,11 @@ pub(super) fn listed(items: &[String], word: &str) -> String {
 fn what_red_wants(scenario: &Scenario) -> String {
     let (score, graph) = (&scenario.rules.score, &scenario.tables.graphs[0]);
     let count = scenario.tables.words[graph.losing_counts as usize] as usize;
+    let verb = if score.counts_isolated { "holds or forces offline" } else { "holds" };
     let ways = [
         (score.lose_high_value, "takes a high-value host".to_owned()),
         (score.lose_goal, "takes its target".to_owned()),
-        (score.lose_by_count, format!("holds {} at once", counted(count, "host"))),
+        (score.lose_by_count, format!("{verb} {} at once", counted(count, "host"))),
     ];
     let own = scenario.rules.hooks.has(Role::Loses).then(|| "wins by your own rules".to_owned());
     let ways: Vec<_> =

@@ -230,6 +230,8 @@ pub(super) const KEYS: &[Key] = &[
         "Blue loses when a share of the nodes is compromised."),
     key("game_rules.blue_loss_condition.n_percent_nodes_lost.value", "percentage_of_nodes_compromised_equals_loss", Chance,
         "The compromised share of the nodes at which blue loses, as a fraction and not a percentage."),
+    key("game_rules.blue_loss_condition.n_percent_nodes_lost.counts_isolated", "", Flag,
+        "Isolated nodes count towards that share too, so blue can't win by unplugging the network. YT lacks this."),
     key("game_rules.network_compatibility.node_count.restrict", "", Flag,
         "The game mode is meant for a range of network sizes. This has no effect on play."),
     key("game_rules.network_compatibility.node_count.min", "min_number_of_network_nodes", Whole,

@@ -38,7 +38,7 @@ pub(super) fn files(variant: Variant, observation: Observation) -> Vec<File> {
         files!("rules/numbering" "rules/red_numbering" "rules/wave" "rules/alarms"),
         files!("rules/reward" "rules/own_reward" "rules/reset"),
         files!("agents/scripted_red" "agents/red" "agents/defenders"),
-        files!("agents/proposals" "agents/contain"),
+        files!("agents/outbreak" "agents/proposals" "agents/contain"),
         files!("agents/dcbo" "agents/blue"),
         files!("observe/common" "observe/own_features"),
         match observation {

@@ -15,6 +15,8 @@ pub(super) struct Goal {
     target: bool,
     all_nodes: bool,
     share: Option<f64>,
+    /// Whether isolated nodes count towards that share.
+    counts_isolated: bool,
     /// Whether the user's own rules can lose it too.
     own: bool,
 }
@@ -45,6 +47,7 @@ impl Goal {
             own: batch.game.scenario.rules.hooks.has(Role::Loses),
             all_nodes: mode.flag(&path("all_nodes_lost")),
             share: share.filter(|_| mode.flag(&path("n_percent_nodes_lost.use"))),
+            counts_isolated: score.counts_isolated,
         })
     }
 
@@ -58,7 +61,9 @@ impl Goal {
         let targets = fallen(&state.target, self.target);
         let [held, present] = [&state.compromised, &state.present]
             .map(|flags| flags.iter().filter(|&&is| is).count() as f64);
-        let meets_share = self.share.is_some_and(|share| held / present >= share);
+        let nodes = state.compromised.iter().zip(&state.isolated);
+        let down = nodes.filter(|&(&held, &cut)| held || cut && self.counts_isolated).count();
+        let meets_share = self.share.is_some_and(|share| down as f64 / present >= share);
         if !prizes.is_empty() {
             Ending::HighValue { nodes: prizes }
         } else if !targets.is_empty() {

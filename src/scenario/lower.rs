@@ -305,8 +305,12 @@ impl Lowering<'_> {
 
     fn score(&self) -> Result<Score> {
         let [lose_by_count, lose_high_value, lose_goal] = self.losses();
+        let by_share = |key| {
+            self.mode.flag(&format!("game_rules.blue_loss_condition.n_percent_nodes_lost.{key}"))
+        };
         Ok(Score {
             lose_by_count,
+            counts_isolated: by_share("use") && by_share("counts_isolated"),
             lose_high_value,
             lose_goal,
             reward_function: self.reward_function()?,

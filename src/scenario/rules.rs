@@ -187,6 +187,8 @@ shared_struct! {
     struct Score {
         /// Whether a count of compromised nodes loses. Each graph has its own counts.
         lose_by_count: bool,
+        /// Whether isolated nodes are in that count too.
+        counts_isolated: bool,
         lose_high_value: bool,
         lose_goal: bool,
         reward_function: RewardFunction,

@@ -44,7 +44,15 @@ function eachChange({ changes }, visit) {
 
 // Adds to each frame its counts of nodes, and the return so far.
 function study() {
-  const counts = { compromised: 0, seen: 0, present: 0, alarms: 0, isolated: 0, total: 0 };
+  const counts = {
+    compromised: 0,
+    seen: 0,
+    present: 0,
+    alarms: 0,
+    isolated: 0,
+    down: 0,
+    total: 0,
+  };
   const rise = (old, now, flags) => !!(now & flags) - !!(old & flags);
   for (const frame of frames) {
     frame.changes = atob(frame.changes);
@@ -60,6 +68,7 @@ function study() {
       counts.present += rise(old, now, PRESENT);
       counts.alarms += rise(old, now, ALARM);
       counts.isolated += rise(old, now, ISOLATED);
+      counts.down += rise(old, now, COMPROMISED | ISOLATED);
     });
     counts.total += frame.reward ?? 0;
     Object.assign(frame, counts);

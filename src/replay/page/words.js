@@ -140,22 +140,26 @@ function rulesOfTheGame() {
     `Red attacks the network, and blue defends it with ${means}${isTeam ? "" : " a step"}.`,
     `Blue wins if it lasts ${plural(goal.steps, "step")}.`,
     losses.length && told`It loses if red ${joined(losses, "or")}.`,
+    goal.counts_isolated && "The nodes that blue has isolated count towards that share.",
   );
 }
 
 function outcome() {
-  const { compromised, present, total } = frames[last];
+  const { compromised, down, present, total } = frames[last];
   const { cause, nodes } = replay.ending ?? {};
   const { steps, share } = replay.goal;
   const held = `${count(compromised)} of ${plural(present, "node")}`;
   const lost = `Blue lost in step ${count(last)}, because`;
+  const counted = replay.goal.counts_isolated
+    ? `${count(down)} of ${plural(present, "node")} were compromised or isolated`
+    : `red held ${held}`;
   const phrases = {
     survived: () =>
       `Blue won, because it lasted all ${plural(steps, "step")}. At the end, red held ${held}`,
     high_value: () => told`${lost} red took ${listOf(nodes)}, of high value`,
     target: () => told`${lost} red took its target, ${listOf(nodes)}`,
     all_nodes: () => `${lost} red held every node`,
-    share: () => `${lost} red held ${held}, and the limit is ${count(100 * share)}%`,
+    share: () => `${lost} ${counted}, and the limit is ${count(100 * share)}%`,
     own: () => `${lost} the game's own rules say so`,
     unfinished: () => `The episode goes on after these ${plural(last, "step")}`,
   };

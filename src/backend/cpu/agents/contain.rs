@@ -1,6 +1,6 @@
 //! The twin of `shaders/agents/contain.wgsl`.
 
-use super::proposals::Outlook;
+use super::outbreak::Outlook;
 use crate::backend::cpu::store::Game;
 use crate::backend::cpu::store::groups::Group;
 use crate::backend::cpu::store::ranking::{PLACES, key_of};

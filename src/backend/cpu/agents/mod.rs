@@ -4,6 +4,7 @@ mod blue;
 mod contain;
 mod dcbo;
 mod defenders;
+mod outbreak;
 mod proposals;
 mod red;
 mod scripted_red;

@@ -3,6 +3,7 @@
 use super::common::{float_if, float_of_degree};
 use crate::backend::cpu::math::numbers::{float_of_share, float_of_units};
 use crate::backend::cpu::store::Game;
+use crate::backend::cpu::store::graph::OUTWARD;
 use crate::host::bits::bit;
 
 impl Game<'_> {
@@ -10,7 +11,7 @@ impl Game<'_> {
         if !self.is_own(node) {
             return [0; 12];
         }
-        let around = self.shown_neighbours(node);
+        let around = self.shown_in(self.neighbours(node, OUTWARD));
         let (mut features, shown) = ([0; 12], &self.rules.shown);
         features[..8]
             .copy_from_slice(&self.flags(node / 32).map(|flags| float_if(flags & bit(node) != 0)));

@@ -9,8 +9,7 @@ use crate::scenario::rules::NONE;
 
 impl Game<'_> {
     fn float_per_action(&self, count: u32, half_at: u32) -> u32 {
-        let actions = if self.layout.zoned { 1 } else { self.layout.defenders };
-        float_of_share(count, count + half_at * actions)
+        float_of_share(count, count + half_at * self.own_actions())
     }
 
     fn count_nodes(&self, nodes: impl Fn(u32) -> u32) -> u32 {
@@ -23,15 +22,16 @@ impl Game<'_> {
         let quarantined = self.count_nodes(|w| self.shown(SEEN, w) & self.shown(ISOLATED, w));
         let threatened = self.count_nodes(|w| self.marked[w as usize] & self.quiet(w));
         let present = self.count_nodes(|w| self.present(w));
-        let losing = self.table(self.graph.losing_counts, 0).min(self.graph.nodes);
+        let (room, left, near) = (self.room(), self.actions_left(), 8 * self.own_actions());
+        let own_left = left / (self.layout.defenders / self.own_actions());
         let [mean, connectivity, skill] = self.scalars();
         [
             float_of_share(self.env.t, self.numbers.max_steps),
             float_of_degree(self.env.t - self.last_scan()),
-            float_of_share(seen.min(losing), losing),
-            float_of_share(seen, present),
+            float_of_share(near, near + room),
+            float_of_share(left, left + self.graph.nodes),
             self.float_per_action(seen - quarantined, 4),
-            self.float_per_action(quarantined, 4),
+            float_of_share(own_left, own_left + 4 * room),
             self.float_per_action(attacked, 4),
             self.float_per_action(threatened, 8),
             float_of_share(isolated, present),

@@ -32,6 +32,11 @@ fn keep_best(class: &mut Keyed, count: usize) -> u32 {
     floor
 }
 
+fn suspicion(signs: [bool; 3]) -> u32 {
+    let [threatened, attacked, entry] = signs.map(u32::from);
+    1 + 6 * threatened + 5 * attacked + 6 * entry
+}
+
 impl Game<'_> {
     pub fn quiet(&self, w: u32) -> u32 {
         self.present(w) & self.zone(w) & !self.shown(SEEN, w) & !self.shown(ISOLATED, w)
@@ -47,6 +52,22 @@ impl Game<'_> {
     #[inline]
     pub fn shown_standing(&self, node: u32) -> [u32; 2] {
         if self.rules.shown.show_links { self.standing(node) } else { [0; 2] }
+    }
+
+    fn value_of_a_source(&self, node: u32) -> u32 {
+        let around = self.shown_neighbours(node);
+        let unseen = around.all - around.seen;
+        let is_a_hub = self.isolates() && unseen > 2 && !self.is_prized(node);
+        self.nearness(node, around) * if is_a_hub { 24 * unseen } else { 32 + 8 * unseen }
+    }
+
+    fn value_in_isolation(&self, node: u32) -> u32 {
+        let value = 256 - self.shown_standing(node)[0].min(254);
+        match (self.is_shown(ENTRY, node), self.is_shown(SEEN, node)) {
+            (true, true) => 256 + value,
+            (true, false) => 1,
+            (false, _) => value,
+        }
     }
 
     pub fn fill_ranked_list(&mut self) {
@@ -72,18 +93,17 @@ impl Game<'_> {
                 remaining.extend(nodes_in(w, self.present(w)).map(|node| keyed(value(node), node)));
                 continue;
             }
+            let bonus = |node| if prized & bit(node) != 0 { EXACTLY_RANKED } else { 0 };
             let by_degree = |node, signs: [u32; 3]| {
-                let weight = Self::suspicion(signs.map(|nodes| nodes & bit(node) != 0));
-                let bonus = if prized & bit(node) != 0 { EXACTLY_RANKED } else { 0 };
+                let weight = suspicion(signs.map(|nodes| nodes & bit(node) != 0));
                 let attention = 8 * EXACTLY_RANKED * ((noted & !seen) >> (node % 32) & 1);
-                keyed(self.shown_standing(node)[0].max(1) * weight + bonus + attention, node)
+                keyed(self.shown_standing(node)[0].max(1) * weight + bonus(node) + attention, node)
             };
-            let by_threat =
-                |node| keyed(self.harm_of_spreading(node, self.shown_neighbours(node)), node);
+            let by_threat = |node| keyed(self.value_of_a_source(node), node);
+            let by_safety = |node| keyed(self.value_in_isolation(node) + bonus(node), node);
             spreading.extend(nodes_in(w, seen & !isolated).map(by_threat));
-            in_quarantine.extend(nodes_in(w, seen & isolated).map(|node| by_degree(node, [0; 3])));
-            reconnectable
-                .extend(nodes_in(w, !seen & isolated & !noted).map(|node| by_degree(node, [0; 3])));
+            in_quarantine.extend(nodes_in(w, seen & isolated).map(by_safety));
+            reconnectable.extend(nodes_in(w, !seen & isolated & !noted).map(by_safety));
             // Most nodes show no sign, and have too few neighbours to pass the floor.
             let plain = self.quiet(w) & !(signs[0] | signs[1] | signs[2] | prized | noted);
             let has_a_chance = |&node: &u32| self.shown_standing(node)[0].max(1) >= floor / PLACES;
@@ -97,8 +117,8 @@ impl Game<'_> {
         let (places, reconnects) = (self.focus_places(), self.is_on(ReconnectNode));
         let list = &mut &mut self.focus[places];
         take(&mut spreading, (3 * all).div_ceil(8), list);
-        take(&mut in_quarantine, (3 * all + 8) / 16, list);
-        take(&mut reconnectable, usize::from(reconnects) * ((all + 12) / 16), list);
+        take(&mut in_quarantine, (all + 5) / 8, list);
+        take(&mut reconnectable, usize::from(reconnects) * ((all + 4) / 8), list);
         remaining.append(&mut spreading);
         take(&mut remaining, all, list);
         list.fill(NONE);

@@ -6,7 +6,7 @@ use crate::backend::cpu::store::Game;
 use crate::host::words::from_two;
 use crate::scenario::actions::ActionKind::*;
 use crate::scenario::hooks::Role;
-use crate::scenario::record::plane::COMPROMISED;
+use crate::scenario::record::plane::{COMPROMISED, ISOLATED};
 use crate::scenario::rules::{ONE, RewardFunction, UNIT};
 
 const HALF: i64 = ONE / 2;
@@ -20,12 +20,20 @@ fn when(condition: bool, amount: i64) -> i64 {
 }
 
 impl Game<'_> {
+    fn too_many_are_down(&self) -> bool {
+        let losing = self.table(self.graph.losing_counts, self.env.placed);
+        if self.rules.score.counts_isolated && self.env.compromised + self.env.isolated >= losing {
+            let down = |w| (self.word(COMPROMISED, w) | self.word(ISOLATED, w)).count_ones();
+            return self.words().map(down).sum::<u32>() >= losing;
+        }
+        self.env.compromised >= losing
+    }
+
     pub fn has_lost(&self) -> bool {
         let score = &self.rules.score;
         self.rules.hooks.has(Role::Loses) && self.any_node_loses()
             || score.lose_high_value && self.env.high_values_lost > 0
-            || score.lose_by_count
-                && self.env.compromised >= self.table(self.graph.losing_counts, self.env.placed)
+            || score.lose_by_count && self.too_many_are_down()
             || score.lose_goal && self.has(COMPROMISED, self.graph.goal)
     }
 

@@ -2,6 +2,7 @@
 
 use crate::backend::cpu::store::Game;
 use crate::backend::cpu::store::graph::{OUTWARD, Row, bit_in};
+use crate::backend::cpu::store::ranking::PLACES;
 use crate::host::bits::bit;
 use crate::scenario::record::plane::*;
 use crate::scenario::rules::NONE;
@@ -84,8 +85,7 @@ impl Game<'_> {
         (w, mask & !self.shown(ISOLATED, w))
     }
 
-    pub fn shown_neighbours(&self, node: u32) -> Neighbours {
-        let row = self.neighbours(node, OUTWARD);
+    pub fn shown_in(&self, row: Row) -> Neighbours {
         let length = if self.rules.shown.show_links { row.length } else { 0 };
         let links = (0..length).map(|index| self.shown_link(row, index));
         links.fold(Neighbours::default(), |sum, (w, mask)| Neighbours {
@@ -93,6 +93,29 @@ impl Game<'_> {
             seen: sum.seen + (mask & self.shown(SEEN, w)).count_ones(),
             prized: sum.prized + (mask & self.prized(w)).count_ones(),
         })
+    }
+
+    pub fn shown_neighbours(&self, node: u32) -> Neighbours {
+        self.shown_in(self.wires(node, OUTWARD))
+    }
+
+    pub fn own_actions(&self) -> u32 {
+        if self.layout.zoned { 1 } else { self.layout.defenders }
+    }
+
+    /// `room_beside` the nodes that are shown to be down.
+    pub fn room(&self) -> u32 {
+        let counts_isolated = self.rules.score.counts_isolated;
+        let isolated = |w| if counts_isolated { self.shown(ISOLATED, w) } else { 0 };
+        let down = self.words().map(|w| (self.shown(SEEN, w) | isolated(w)).count_ones()).sum();
+        let zones = self.layout.defenders / self.own_actions();
+        let losing = self.table(self.graph.losing_counts, 0).min(self.graph.nodes) / zones;
+        losing.saturating_sub(down).max(1)
+    }
+
+    pub fn actions_left(&self) -> u32 {
+        let steps_left = self.numbers.max_steps.wrapping_sub(self.env.t).min(0xffff);
+        (self.layout.defenders * steps_left).min(PLACES)
     }
 
     pub fn known_to_red(&self, w: u32) -> u32 {

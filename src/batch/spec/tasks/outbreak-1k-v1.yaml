@@ -14,10 +14,10 @@ config:
   action_masks: true
   reward: {won: 1, lost: -1}
   overrides:
-    red.natural_spreading.chance: {to_connected_node: 0.6, to_unconnected_node: 0.003}
+    red.natural_spreading.chance: {to_connected_node: 0.52, to_unconnected_node: 0.003}
     blue.action_set: {isolate_node: true, reconnect_node: true, do_nothing: true}
     game_rules.max_steps: 200
     game_rules.blue_loss_condition:
       high_value_node_lost: false
-      n_percent_nodes_lost: {use: true, value: 0.1}
+      n_percent_nodes_lost: {use: true, value: 0.1, counts_isolated: true}
     placement.entry.count: 8

@@ -19,5 +19,5 @@ config:
     game_rules.max_steps: 200
     game_rules.blue_loss_condition:
       high_value_node_lost: false
-      n_percent_nodes_lost: {use: true, value: 0.1}
+      n_percent_nodes_lost: {use: true, value: 0.1, counts_isolated: true}
     placement.entry.count: 8
