@@ -239,10 +239,10 @@ class Outbreak:
         )
         return stored(nodes), state.zero_days - is_zero_day + (state.step % 5 == 4)
 
-    def blues_turn(self, nodes: Array, view: View, actions: Array) -> tuple[Array, Array]:
-        """Gives the nodes, and how many were cleaned. A scan's place in the order changes nothing."""
+    def blues_turn(self, nodes: Array, view: View, actions: Array) -> Array:
+        """Gives the nodes. A scan's place in the order changes nothing."""
         scans = (actions == SCAN).any(1, keepdims=True)
-        nodes, cleaned = nodes | byte(SEEN, scans & has(nodes, TAKEN)), 0
+        nodes = nodes | byte(SEEN, scans & has(nodes, TAKEN))
         places, kinds = jnp.divmod(jnp.maximum(actions - 2, 0), 4)
         targets = jnp.take_along_axis(view.listed, places, 1)
         kinds = jnp.where((actions > NOTHING) & (targets >= 0), kinds, -1)
@@ -250,23 +250,21 @@ class Outbreak:
         for turn in range(self.actions):
             at, kind = nodes.at[graph, targets[:, turn].clip(0), env], kinds[:, turn]
             old = at.get(mode="promise_in_bounds")
-            cleaned += (kind == CLEAN) & has(old, TAKEN)
             new = old + byte(HARDENED, (kind == HARDEN) & (old < 7 * HARDENED)) | byte(
                 ISOLATED, kind == ISOLATE
             )
             new &= ~(byte(TAKEN | SEEN, kind == CLEAN) | byte(ISOLATED, kind == RECONNECT))
             nodes = at.set(new, unique_indices=True, mode="promise_in_bounds")
-        return nodes, jnp.asarray(cleaned)[:, None]
+        return nodes
 
     def step(self, state: State, view: View, actions: Array) -> tuple[State, dict[str, Array]]:
         """`actions` are `[graphs, actions, envs]`. An episode that ends restarts at once."""
         nodes, zero_days = self.reds_turn(state)
-        before, after = (has(each, TAKEN).sum(1, keepdims=True) for each in (state.nodes, nodes))
-        lost, step = after >= self.losing, state.step + 1
+        down = has(nodes, TAKEN | ISOLATED).sum(1, keepdims=True)
+        lost, step = down >= self.losing, state.step + 1
         actions, won = jnp.where(lost, NOTHING, actions), ~lost & (step == self.steps)
-        nodes, cleaned = self.blues_turn(nodes, view, actions)
-        terms = {"won": won, "lost": lost, "cleaned": cleaned, "taken": after - before}
-        reward = sum(weight * terms[term] for term, weight in self.weights.items())
+        nodes = self.blues_turn(nodes, view, actions)
+        reward = self.weights["won"] * won + self.weights["lost"] * lost
         last_scan = jnp.where((actions == SCAN).any(1, keepdims=True), step, state.last_scan)
         state = self.restarted(
             State(nodes, None, state.seed, step, last_scan, zero_days), lost | won
@@ -314,13 +312,15 @@ class Outbreak:
     def ranked(self, state: State) -> Array:
         nodes, seed, places, degree = state.nodes, state.seed, self.places, self.degrees.clip(1)
         is_seen, is_isolated = has(nodes, SEEN), has(nodes, ISOLATED)
-        value = jnp.where(is_isolated, degree, self.urgency(nodes, state.around, degree))
+        safety = 256 - self.degrees.clip(max=254)
+        safety = jnp.where(has(nodes, ENTRY), jnp.where(is_seen, 256 + safety, 1), safety)
+        value = jnp.where(is_isolated, safety, self.urgency(nodes, state.around, degree))
         kind = jnp.where(is_isolated, RECONNECTABLE + is_seen, SPREADING * is_seen)
         keys = stored(kind << CLASS_SHIFT | self.key(value, self.index, seed))
         quotas = {
             SPREADING: -(-3 * places // 8),
-            QUARANTINED: (3 * places + 8) // 16,
-            RECONNECTABLE: (places + 12) // 16,
+            QUARANTINED: (places + 5) // 8,
+            RECONNECTABLE: (places + 4) // 8,
         }
         # Each class's quota comes first. Further spreading nodes compete with the quiet ones.
         parts = [self.best(keys, QUIET, places, seed)]

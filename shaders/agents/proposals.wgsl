@@ -44,7 +44,7 @@ fn propose(node: u32, around: vec3u, outlook: Outlook) -> Proposal {
 fn value_of_scanning() -> u32 {
     let stale = OWN_ACTIONS * min(env.t - last_scan(), 0xffffu);
     if ISOLATES {
-        return 10u * stale + 11u * OWN_ACTIONS * (OWN_ACTIONS - 1u) * u32(env.t > 0u);
+        return select(10u, 20u, IN_A_DUEL) * stale + 11u * OWN_ACTIONS * (OWN_ACTIONS - 1u) * u32(env.t > 0u);
     }
     return select(8u * stale, 236u + 3u * stale, GUARDS_APPROACHES);
 }

@@ -182,7 +182,7 @@ fn only_lanes_has_barriers_and_rules_know_nothing_of_lanes() {
 #[test]
 fn the_twin_has_each_rules_functions_in_the_same_order() {
     // These do in WGSL what Rust has operators for.
-    const BUILT_INTO_RUST: [&str; 3] = ["is_kind", "less", "when"];
+    const BUILT_INTO_RUST: [&str; 4] = ["excess", "is_kind", "less", "when"];
     // These only share out another function's work between lanes, and the twin has none.
     const FOR_LANES: [&str; 6] = [
         "propose_for_the_list",

@@ -3,6 +3,7 @@
 use crate::backend::cpu::rules::sight::Neighbours;
 use crate::backend::cpu::store::Game;
 use crate::scenario::actions::ActionKind::{self, *};
+use crate::scenario::actions::RedActionKind;
 use crate::scenario::record::plane::*;
 use crate::scenario::rules::{Attacker, UNIT};
 
@@ -24,6 +25,10 @@ impl Game<'_> {
         self.is_on(IsolateNode) && self.rules.shown.show_links
     }
 
+    pub fn in_a_duel(&self) -> bool {
+        self.rules.red.attacker == Attacker::Agent
+    }
+
     pub fn shown_vulnerability(&self, node: u32) -> u32 {
         if self.rules.shown.show_vulnerability { self.vulnerability(node) } else { UNIT / 2 }
     }
@@ -37,18 +42,21 @@ impl Game<'_> {
             return Outlook::default();
         }
         let (room, left, actions) = (self.room(), self.actions_left(), self.own_actions());
+        let price = 3 + if self.in_a_duel() { 520 } else { 350 } * actions / room;
         Outlook {
             danger: 256 * 8 * actions / (8 * actions + room),
             means: 256 * left / (left + self.graph.nodes),
-            price: u32::from(self.rules.score.counts_isolated) * (3 + 350 * actions / room),
+            price: u32::from(self.rules.score.counts_isolated) * price,
         }
     }
 
     fn as_a_firebreak(&self, node: u32, around: Neighbours, outlook: Outlook) -> u32 {
         let degree = around.all.min(4096);
-        let each = 11 * outlook.means * frailty(self.shown_vulnerability(node)) / 256;
+        let weight = if self.rules.score.counts_isolated { 11 } else { 14 };
+        let each = weight * outlook.means * frailty(self.shown_vulnerability(node)) / 256;
         let is_a_way_in = self.is_shown(ENTRY, node) && degree > 0;
-        degree * each / 256 + u32::from(is_a_way_in) * (11 * degree + 35)
+        let as_a_way_in = if self.in_a_duel() { 6 * degree } else { 11 * degree + 35 };
+        degree * each / 256 + u32::from(is_a_way_in) * as_a_way_in
     }
 
     fn against_a_source(&self, node: u32, around: Neighbours, outlook: Outlook) -> Proposal {
@@ -76,24 +84,28 @@ impl Game<'_> {
         let hardened = units.max(self.graph.lower + UNIT / 5) - UNIT / 5;
         let gain = unseen * frailty(units).saturating_sub(frailty(hardened));
         let exposure = 9 * outlook.means / 2 + 4 * 256 * threatened + 2 * 256 * entry;
+        let tries_all = self.rules.red.has(RedActionKind::RandomInfect);
+        let over = u32::from(tries_all) * units.saturating_sub(6 * UNIT / 10);
         let can_harden =
             self.is_on(ReduceVulnerability) && self.rules.shown.show_vulnerability && gain > 0;
-        let hardening = u32::from(can_harden) * (1 + gain * exposure / 0x10000);
+        let hardening = u32::from(can_harden)
+            * (1 + gain * exposure / 0x10000 + 120 * over * over / (UNIT * UNIT));
         let kind = if hardening > isolating { ReduceVulnerability } else { IsolateNode };
         (kind, isolating.max(hardening))
     }
 
     fn for_an_isolated_node(&self, node: u32, around: Neighbours, outlook: Outlook) -> Proposal {
-        let worth = self.as_a_firebreak(node, around, outlook) + 7 * around.all / 2;
+        let each = if self.in_a_duel() { 20 } else { 7 };
+        let worth = self.as_a_firebreak(node, around, outlook) + each * around.all / 2;
         let release =
             u32::from(self.is_on(ReconnectNode)) * outlook.price.saturating_sub(worth) / 2;
         if !self.is_shown(SEEN, node) {
             return (ReconnectNode, release);
         }
-        let is_bait = self.is_shown(ENTRY, node) && self.rules.red.attacker != Attacker::Agent;
+        let is_bait = self.is_shown(ENTRY, node) && !self.in_a_duel();
         let value = match self.rules.score.counts_isolated {
             true => 5 * release / 8,
-            false => 1 + 145 * outlook.danger / 256,
+            false => 1 + 50 * outlook.danger / 256,
         };
         (self.cleaning(), u32::from(is_bait) * (28 / self.own_actions()) + value)
     }

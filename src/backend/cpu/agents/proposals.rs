@@ -60,7 +60,8 @@ impl Game<'_> {
         let actions = self.own_actions();
         let stale = actions * (self.env.t - self.last_scan()).min(0xffff);
         if self.isolates() {
-            return 10 * stale + 11 * actions * (actions - 1) * u32::from(self.env.t > 0);
+            let each = if self.in_a_duel() { 20 } else { 10 };
+            return each * stale + 11 * actions * (actions - 1) * u32::from(self.env.t > 0);
         }
         if self.guards_approaches() { 236 + 3 * stale } else { 8 * stale }
     }

@@ -17,10 +17,10 @@ config:
   reward: {won: 1, lost: -1, cleaned: 0.01, taken: -0.01}
   overrides:
     red.action_set:
-      spread: {use: true, chance: 0.35}
-      random_infect: {use: true, chance: 0.034}
+      spread: {use: true, chance: 0.3}
+      random_infect: {use: true, chance: 0.028}
       zero_day.days_required: 19
-    red.natural_spreading.chance: {to_connected_node: 0.18, to_unconnected_node: 0}
+    red.natural_spreading.chance: {to_connected_node: 0.1, to_unconnected_node: 0}
     blue.action_set: {isolate_node: true, reconnect_node: true, do_nothing: true}
     game_rules.max_steps: 200
     game_rules.blue_loss_condition:

@@ -15,7 +15,7 @@ config:
   action_masks: true
   reward: {won: 1, lost: -1}
   overrides:
-    red.natural_spreading.chance: {to_connected_node: 0.5, to_unconnected_node: 0.00018}
+    red.natural_spreading.chance: {to_connected_node: 0.47, to_unconnected_node: 0.00018}
     blue.action_set: {isolate_node: true, reconnect_node: true, do_nothing: true}
     game_rules.max_steps: 200
     game_rules.blue_loss_condition:
