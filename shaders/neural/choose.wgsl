@@ -22,7 +22,7 @@ override INTERLEAVED: u32;
 // An environment has so many actions, and those of these agents start at this one.
 override SEATS: u32;
 override FIRST_SEAT: u32;
-// Each agent draws so many, without replacement.
+// Each agent draws so many, without replacement, and at most one for each place.
 override DRAWS: u32;
 override TEAM: u32;
 
@@ -88,6 +88,8 @@ fn bounded(logits: vec4f) -> vec4f {
 fn quad_of(agent: u32, index: u32, earlier: vec2u) -> Quad {
     var quad = Quad(4u * index, vec4f());
     var end = HEAD_LOGITS;
+    // A drawn action among so many before `end` takes the whole quad with it.
+    var siblings = 0u;
     if index < HEAD_QUADS {
         quad.logits = input[agent * HEAD_STRIDE + index];
     } else {
@@ -95,6 +97,7 @@ fn quad_of(agent: u32, index: u32, earlier: vec2u) -> Quad {
         let part = (index - HEAD_QUADS) % PLACE_QUADS;
         quad = Quad(HEAD_LOGITS + place * KINDS + 4u * part, other_input[(agent * PLACES + place) * PLACE_STRIDE + part]);
         end += (place + 1u) * KINDS;
+        siblings = KINDS;
     }
     quad.logits = bounded(quad.logits);
     let numbers = quad.first_action + vec4u(0u, 1u, 2u, 3u);
@@ -105,7 +108,7 @@ fn quad_of(agent: u32, index: u32, earlier: vec2u) -> Quad {
     }
     quad.logits = select(vec4f(TAKEN), quad.logits, numbers < vec4u(end));
     for (var at = earlier.x; at < earlier.y; at++) {
-        quad.logits = select(quad.logits, vec4f(TAKEN), numbers == vec4u(drawn[at]));
+        quad.logits = select(quad.logits, vec4f(TAKEN), (numbers == vec4u(drawn[at])) | vec4(end - 1u - drawn[at] < siblings));
     }
     return quad;
 }
@@ -195,7 +198,8 @@ fn main(@builtin(workgroup_id) workgroup_index: vec3u, @builtin(local_invocation
     var log_prob = 0.0;
     for (var turn = 0u; turn < DRAWS; turn++) {
         let earlier = vec2u(first, first + turn);
-        if is_stale {
+        // A place that has several quads may lie in the runs of two lanes.
+        if is_stale || PLACE_QUADS > 1u {
             run = survey(agent, member, earlier);
             runs[lane] = vec2f(run.best.logit, run.total);
         }

@@ -80,9 +80,11 @@ fn choose(logits: &[f32], draw: Option<f32>) -> (u32, f32) {
 }
 
 /// Adds an action for each draw, without replacement, and gives the logarithm of their joint
-/// chance. Once no allowed action is left, the last one is repeated.
+/// chance. After the first `plain` actions come those of the places, so many `kinds` for each, and a
+/// place is drawn only once. When no allowed action is left, the last one is repeated.
 fn choose_several(
     logits: &mut [f32],
+    [plain, kinds]: [usize; 2],
     draws: impl Iterator<Item = Option<f32>>,
     actions: &mut Vec<u32>,
 ) -> f32 {
@@ -90,7 +92,11 @@ fn choose_several(
     for (turn, draw) in draws.enumerate() {
         if turn == 0 || logits.iter().any(|&logit| logit >= -FURTHEST) {
             let (action, log_prob) = choose(logits, draw);
-            (chosen, joint, logits[action as usize]) = (action, joint + log_prob, TAKEN);
+            (chosen, joint) = (action, joint + log_prob);
+            match (action as usize).checked_sub(plain) {
+                Some(at) => logits[plain + at / kinds * kinds..][..kinds].fill(TAKEN),
+                None => logits[action as usize] = TAKEN,
+            }
         }
         actions.push(chosen);
     }
@@ -118,7 +124,9 @@ impl NeuralPolicy {
         let (row_words, actions) = (agents.row_bytes / 4, self.model.design.game.actions);
         let record_words = records.len() / (rows.len() / row_words);
         let mask_at = agents.mask_at.filter(|_| self.uses_masks());
-        let agents_a_task = (PRODUCTS_A_TASK / self.model.stages.products().max(1)).clamp(16, 1024);
+        let stages = &self.model.stages;
+        let layout = [stages.head_logits, stages.on_nodes.map_or(1, |view| view.columns)];
+        let agents_a_task = (PRODUCTS_A_TASK / stages.products().max(1)).clamp(16, 1024);
         let envs_a_task = agents_a_task.div_ceil(agents.count);
         let tasks = rows.chunks(envs_a_task * row_words).enumerate().collect();
         let parts = crate::host::threads::map(tasks, |(task, rows): (usize, &[u32])| {
@@ -140,7 +148,7 @@ impl NeuralPolicy {
                         coordinates[0].wrapping_add(SEAT_STEP.wrapping_mul(seat as u32));
                     (!self.is_greedy).then(|| uniform_draw(coordinates))
                 });
-                choices.log_probs.push(choose_several(logits, draws, &mut choices.actions));
+                choices.log_probs.push(choose_several(logits, layout, draws, &mut choices.actions));
                 choices.values.push(value);
             }
             choices

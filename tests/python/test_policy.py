@@ -177,13 +177,16 @@ def test_one_policy_plays_all_defenders_and_another_plays_red(device, side, obse
 
 
 @torch.no_grad()
-@pytest.mark.parametrize("observation", ["focus:2", "focus:17"])
-def test_one_pass_draws_several_actions_without_replacement(device, observation):
+@pytest.mark.parametrize("observation", ["focus:4", "focus:17"])
+def test_one_pass_draws_several_actions_and_at_most_one_for_a_node(device, observation):
     # In the short list, the allowed actions sometimes run out. A GPU's lanes share out the long one.
     game = {"actions_per_step": 8}
     env, twin = make(observation, device, **game), make(observation, **game)
     # A policy that was made for one action a step plays any number.
     policy, assess = both_of(NodeShared, make(observation))
+    actions = NodeShared(twin).actions
+    places = torch.arange(-actions.places * actions.kinds, 0) // actions.kinds
+    places = torch.cat([torch.arange(actions.total - len(places)), places])
     for greedy in (False, True):
         env.reset(seed=5), twin.reset(seed=5)
         steps = env.rollout(policy.greedy(greedy), 6)
@@ -205,12 +208,13 @@ def test_one_pass_draws_several_actions_without_replacement(device, observation)
                 spread = (chances * (1 - chances)).sum(0).sqrt()
                 assert ((counts - chances.sum(0)).abs() <= 4 * spread + 1).all()
             joint[has_choice] += played
-            left[rows, action], previous = False, action
+            left, previous = left & (places != places[action, None]), action
         assert has_choice.all() == (observation == "focus:17")
         np.testing.assert_allclose(flat["log_probs"], joint, rtol=1e-4, atol=1e-3)
         np.testing.assert_allclose(flat["values"], values, **CLOSE)
         masked = logits.masked_fill(~flat["action_masks"], -1e9)
-        np.testing.assert_allclose(log_probs_of(masked, flat["actions"])[0], joint, **CLOSE)
+        found = log_probs_of(masked, flat["actions"], actions)[0]
+        np.testing.assert_allclose(found, joint, **CLOSE)
         assert_same([twin.step(actions)[1] for actions in steps["actions"]], list(steps["rewards"]))
 
 

@@ -14,6 +14,7 @@ from training import SMALL, curve, in_an_empty_folder, trained  # noqa: F401
 import netsiege
 from netsiege import train
 from netsiege.train import checkpoint, ppo
+from netsiege.train.networks import Actions
 
 
 def beats_random(result):
@@ -202,8 +203,17 @@ def test_the_fused_gradient_is_that_of_the_loss(with_triton):
             1, draws.long(), True
         )
         several = {"actions": draws, "action_masks": allowed, "log_probs": batch["log_probs"] - 3}
-    for given in batch, batch | {"action_masks": masks[:, :17]}, batch | several:
-        results = (loss(scores, given, 17, 0.2, bonus) for loss in (fused.loss, ppo.loss))
+        # Each draw is from another of five places, which have three actions each.
+        apart = 2 + 3 * torch.rand(150, 5).argsort(1)[:, :3] + torch.randint(3, (150, 3))
+        apart[::2, 1] = 0
+    settings = train.settings.Settings(value_weight=0.3)
+    for given, actions in [
+        (batch, Actions(17)),
+        (batch | {"action_masks": masks[:, :17]}, Actions(17)),
+        (batch | several, Actions(17)),
+        (batch | {"actions": apart.int(), "log_probs": several["log_probs"]}, Actions(17, 5, 3)),
+    ]:
+        results = (loss(scores, given, actions, settings, bonus) for loss in (fused.loss, ppo.loss))
         both = [(torch.autograd.grad(summed, scores), entropy) for summed, entropy in results]
         torch.testing.assert_close(*both, rtol=1e-4, atol=1e-5)
 

@@ -3,7 +3,7 @@
 With `p` the chances and `H` their entropy, the loss has these slopes:
 
     logit of a:  w * (p[a] - [a was played])  +  bonus * p[a] * (log p[a] + H)
-    value:       value - target
+    value:       value_weight * (value - target)
 
 `w` is the ratio times the advantage, or 0 where the clipped term is the lower one. Where a step
 has several draws, the first term is summed over them, and the second is their mean.
@@ -16,6 +16,9 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
+from .networks import Actions
+from .settings import Settings
+
 #: A row of scores must fit the registers of one block.
 MOST_SCORES = 2048
 
@@ -23,9 +26,9 @@ MOST_SCORES = 2048
 @triton.jit
 def _slopes(  # type: ignore[no-untyped-def]
     scores, masks, actions, old_log_probs, advantages, targets, bonus, slopes, entropies,
-    rows, mask_stride, clip,
-    ACTIONS: tl.constexpr, WIDTH: tl.constexpr, HAS_MASKS: tl.constexpr,
-    DRAWS: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr,
+    rows, mask_stride, clip, value_weight,
+    ACTIONS: tl.constexpr, PLAIN: tl.constexpr, KINDS: tl.constexpr, WIDTH: tl.constexpr,
+    HAS_MASKS: tl.constexpr, DRAWS: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr,
 ) -> None:  # fmt: skip
     row = tl.program_id(0).to(tl.int64) * ROWS + tl.arange(0, ROWS)
     column = tl.arange(0, COLUMNS)[None, :]
@@ -52,7 +55,9 @@ def _slopes(  # type: ignore[no-untyped-def]
         entropy += is_choice * own_entropy
         of_chance += is_choice[:, None] * (chance - is_played.to(tl.float32))
         of_entropy += is_choice[:, None] * chance * (log_prob + own_entropy[:, None])
-        logit = tl.where(is_played, -1e9, logit)
+        first = tl.where(action < PLAIN, action, action - (action - PLAIN) % KINDS)
+        last = tl.where(action < PLAIN, action, first + KINDS - 1)
+        logit = tl.where((column >= first[:, None]) & (column <= last[:, None]), -1e9, logit)
         previous = action
 
     ratio = tl.exp(joint - tl.load(old_log_probs + row, is_row, 0.0))
@@ -60,7 +65,7 @@ def _slopes(  # type: ignore[no-untyped-def]
     is_clipped = tl.where(advantage > 0, ratio > 1 + clip, ratio < 1 - clip)
     weight = tl.where(is_clipped, 0.0, ratio * advantage)[:, None]
     slope = weight * of_chance + tl.load(bonus) / DRAWS * of_entropy
-    error = score - tl.load(targets + row, is_row, 0.0)[:, None]
+    error = value_weight * (score - tl.load(targets + row, is_row, 0.0)[:, None])
     slope = tl.where(column == ACTIONS, error, tl.where(allowed, slope, 0.0))
     tl.store(slopes + at, slope.to(slopes.dtype.element_ty), inside)
     tl.store(entropies + row, entropy / DRAWS, is_row)
@@ -80,7 +85,7 @@ class _WithSlopes(torch.autograd.Function):
 
 
 def loss(
-    scores: Tensor, batch: dict[str, Tensor], actions: int, clip: float, bonus: Tensor
+    scores: Tensor, batch: dict[str, Tensor], actions: Actions, settings: Settings, bonus: Tensor
 ) -> tuple[Tensor, Tensor]:
     """The same as `ppo.loss`, except that the loss serves only to take its gradient."""
     scores, (rows, width) = scores.contiguous(), scores.shape
@@ -90,7 +95,9 @@ def loss(
     columns = triton.next_power_of_2(width)
     block = MOST_SCORES // columns
     _slopes[(triton.cdiv(rows, block),)](
-        scores, masks, *vectors, bonus, slopes, entropies, rows, masks.stride(0), clip,
-        actions, width, "action_masks" in batch, batch["actions"].numel() // rows, block, columns,
+        scores, masks, *vectors, bonus, slopes, entropies, rows, masks.stride(0),
+        settings.clip, settings.value_weight,
+        actions.total, actions.total - actions.places * actions.kinds, actions.kinds, width,
+        "action_masks" in batch, batch["actions"].numel() // rows, block, columns,
     )  # fmt: skip
     return _WithSlopes.apply(scores, slopes), entropies

@@ -12,6 +12,7 @@ import netsiege
 
 from . import ranks
 from .model import Model, cleared
+from .networks import Actions
 from .ppo import TOTALS, Arrays, advantages_of, log_probs_of, loss
 from .settings import Settings
 
@@ -24,7 +25,7 @@ _OF_LOSS = ("actions", "log_probs", "advantages", "targets")
 class ModelLearner:
     def __init__(self, model: Model, env: netsiege.VectorEnv, settings: Settings) -> None:
         self.model, self._env, self._settings = model, env, settings
-        self._seen = env.observe()
+        self._seen, self._actions = env.observe(), Actions(model.interface.actions)
         self.device = device = self._seen[0].device
         self._weights = [
             each for each in model.module.to(device).parameters() if each.requires_grad
@@ -94,7 +95,8 @@ class ModelLearner:
             actions, logits = model.drawn(scores, rows)
             observation, reward, _, _, info = env.step(actions.reshape(env.games.side.shape))
             step = {"memory": memory, "actions": actions, "values": scores[:, -1]}
-            step |= {"log_probs": log_probs_of(logits, actions)[0], "rewards": reward.clone()}
+            step |= {"log_probs": log_probs_of(logits, actions, self._actions)[0]}
+            step |= {"rewards": reward.clone()}
             step |= {"episode_lengths": info["episode"]["l"].clone()}
             kept.append((rows, step | {"episode_returns": info["episode"]["r"].clone()}))
             self._seen, memory = (observation, info), cleared(after, info["_won"])
@@ -148,8 +150,8 @@ class ModelLearner:
         flat = {name: batch[name].flatten(0, 1) for name in _OF_LOSS}
         if "action_mask" in batch:
             flat["action_masks"] = batch["action_mask"].flatten(0, 1)
-        actions, bonus = self.model.interface.actions, settings.entropy * self.remaining
-        summed, entropy = loss(torch.cat(each), flat, actions, settings.clip, bonus)
+        bonus = settings.entropy * self.remaining
+        summed, entropy = loss(torch.cat(each), flat, self._actions, settings, bonus)
         self._gradient.zero_()
         summed.backward()
         gradient = ranks.averaged(self._gradient)

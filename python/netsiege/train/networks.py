@@ -7,7 +7,7 @@ a single operation casts, clips or averages, and pads its layers to what tensor 
 import copy
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -29,6 +29,19 @@ _CENTRE, _GAIN = 0.25, 4.0
 Layers = dict[str, tuple[Tensor, Tensor]]
 
 
+class Actions(NamedTuple):
+    """How many there are. The last ones may be those of a list's places, so many `kinds` for each."""
+
+    total: int
+    places: int = 0
+    kinds: int = 1
+
+    def families(self, numbers: Tensor) -> Tensor:
+        """Equal for the actions of one place, of which a step draws at most one."""
+        plain = self.total - self.places * self.kinds
+        return torch.where(numbers < plain, numbers, numbers - (numbers - plain) % self.kinds)
+
+
 def _padded(count: int) -> int:
     return -(-count // 8) * 8
 
@@ -47,6 +60,7 @@ class Network(nn.Module):
         super().__init__()
         game = interface(env)[0]
         self.sizes = math.prod(game["shape"]), game["actions"]
+        self.actions = Actions(game["actions"])
         self._shapes = shapes
         self._lengths = [
             length
@@ -206,6 +220,7 @@ class NodeShared(Network):
         self.architecture = {"kind": "nodes", "width": width, "hidden": _described(hidden)}
         self._plain, self.kinds, self.features = plain, kinds, features
         self.summary, self.places, self.width = summary, int(places), width
+        self.actions = self.actions._replace(places=self.places, kinds=kinds)
         self.centre, self.gain = (_CENTRE, _GAIN) if layout == "ranked" else (0.0, 1.0)
 
     def scaled(self, features: Tensor) -> Tensor:

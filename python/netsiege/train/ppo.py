@@ -9,7 +9,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from .networks import Network
+from .networks import Actions, Network
 from .ranks import averaged
 from .settings import Settings
 
@@ -31,39 +31,42 @@ def advantages_of(steps: Arrays, gamma: float, gae: float) -> Tensor:
     return advantages
 
 
-def log_probs_of(logits: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
+def log_probs_of(logits: Tensor, draws: Tensor, actions: Actions) -> tuple[Tensor, Tensor]:
     """For each row: the logarithm of its actions' joint chance, and the mean entropy of its draws.
 
-    `actions` is `[rows, draws]`. Each is drawn from those that are left (Plackett and Luce).
+    `draws` has a column for each. They come from the actions that are left (Plackett and Luce).
     """
     joint, entropy = logits.new_zeros(2, len(logits))
-    for turn, action in enumerate(actions.long().split(1, 1)):
+    families = actions.families(torch.arange(actions.total, device=logits.device))
+    for turn, action in enumerate(draws.long().split(1, 1)):
         log_probs = logits.log_softmax(1)
         # The engine repeats an action only when no other is allowed, and that is no choice.
-        is_choice = action[:, 0] != actions[:, turn - 1] if turn else 1.0
+        is_choice = action[:, 0] != draws[:, turn - 1] if turn else 1.0
         joint = joint + is_choice * log_probs.gather(1, action)[:, 0]
         entropy = entropy - is_choice * (log_probs.exp() * log_probs).sum(1)
-        logits = logits.scatter(1, action, -1e9)
-    return joint, entropy / actions.shape[1]
+        logits = logits.masked_fill(families == families[action], -1e9)
+    return joint, entropy / draws.shape[1]
 
 
-def logits_and_values(scores: Tensor, batch: Arrays, actions: int) -> tuple[Tensor, Tensor]:
+def logits_and_values(scores: Tensor, batch: Arrays, actions: Actions) -> tuple[Tensor, Tensor]:
     """The two parts of the scores. Actions that a mask forbids get no chance."""
-    logits, values = scores[:, :actions].float(), scores[:, actions].float()
+    logits, values = scores[:, : actions.total].float(), scores[:, actions.total].float()
     if "action_masks" in batch:
         logits = logits.masked_fill(~batch["action_masks"], -1e9)
     return logits, values
 
 
 def loss(
-    scores: Tensor, batch: Arrays, actions: int, clip: float, bonus: Tensor
+    scores: Tensor, batch: Arrays, actions: Actions, settings: Settings, bonus: Tensor
 ) -> tuple[Tensor, Tensor]:
     """PPO's loss, summed over the rows of a minibatch, and each row's entropy."""
     logits, values = logits_and_values(scores, batch, actions)
-    played, entropy = log_probs_of(logits, batch["actions"].reshape(len(logits), -1))
+    played, entropy = log_probs_of(logits, batch["actions"].reshape(len(logits), -1), actions)
     ratio, advantages = (played - batch["log_probs"]).exp(), batch["advantages"]
-    gain = torch.minimum(ratio * advantages, ratio.clamp(1 - clip, 1 + clip) * advantages)
-    losses = 0.5 * (values - batch["targets"]).square() - gain - bonus * entropy
+    clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
+    gain = torch.minimum(ratio * advantages, clipped * advantages)
+    errors = 0.5 * (values - batch["targets"]).square()
+    losses = settings.value_weight * errors - gain - bonus * entropy
     return losses.sum(), entropy.detach()
 
 
@@ -109,7 +112,7 @@ class Learner(torch.nn.Module):
         bonus, rate = settings.entropy * self.remaining, settings.learning_rate * self.remaining
         for batch in batches * settings.epochs:
             scores = self.scores(network, batch["observations"])
-            summed, entropy = self.loss(scores, batch, network.sizes[1], settings.clip, bonus)
+            summed, entropy = self.loss(scores, batch, network.actions, settings, bonus)
             (gradient,) = torch.autograd.grad(summed, network.weights)
             self.adam(self, self.averaged(gradient), len(scores), rate)
 

@@ -102,6 +102,7 @@ class Settings:
     entropy: float = _stored(0.03, _AMOUNT, "the bonus for varied actions; it falls to 0")
     gamma: float = _stored(0.98, _SHARE, "the worth of a reward that comes one step later")
     gae: float = _stored(0.9, _SHARE, "how far advantages trust rewards over values")
+    value_weight: float = _stored(1.0, _AMOUNT, "the weight of the values' error in the loss")
     clip: float = _stored(0.2, _SHARE, "how far an update may move an action's chance")
     temperature: float = _stored(
         1.0, _within(float, 0.001, 1000), "divides the saved policy's logits; low is nearly greedy"
@@ -129,21 +130,22 @@ FOR_TASKS = {
     "horizon": 128,
     "minibatches": 64,
     "learning_rate": 1e-3,
-    "entropy": 0.005,
+    "entropy": 0.003,
     "gamma": 0.998,
     "gae": 0.98,
-    "temperature": 0.1,
+    "value_weight": 0.2,
+    "temperature": 0.02,
 }
-#: With CUDA, where a task's validation networks favour others. One action a step leaves room to explore.
-FOR_ONE_TASK = {
-    "outbreak-100-v1": {
-        "horizon": 64,
-        "minibatches": 32,
-        "learning_rate": 2e-3,
-        "entropy": 0.02,
-        "gae": 0.97,
-    }
+#: On 100 nodes, one action weighs more, so there is room to explore and to learn quickly.
+_ON_FEW_NODES = {
+    "horizon": 64,
+    "minibatches": 32,
+    "learning_rate": 2e-3,
+    "entropy": 0.02,
+    "gae": 0.97,
 }
+#: With CUDA, where a task's validation networks favour other settings.
+FOR_ONE_TASK = {"outbreak-100-v1": _ON_FEW_NODES, "duel-100-v1": _ON_FEW_NODES}
 #: A CPU has time for little more than the copy, which its small batches would soon spoil.
 FOR_TASKS_ON_A_CPU = {"imitate": 0.5, "learning_rate": 5e-4}
 
