@@ -5,7 +5,7 @@
     python benches/defenders.py runs/defenders ship
 
 Each case writes its figures to the folder. `ship` publishes them, and makes the folder's weights
-`pretrained`. It also takes the files of `duel.py`, which then need a new build and `tasks.py`.
+`pretrained`. The duel's new reds then need a new build, and `tasks.py` for its scores.
 Validation networks make every choice, and the test networks give only the scores.
 """
 
@@ -16,7 +16,6 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-import duel
 import tables
 import task_tables
 
@@ -34,13 +33,21 @@ RUNS = {
 #: The case `transfer` trains on the first task's networks, and plays the others.
 SMALL, LARGER = "outbreak-1k-v1", ("outbreak-9k-v1", "outbreak-100k-v1")
 REAL = "snap-p2p-Gnutella04.txt", "snap-p2p-Gnutella05.txt", "snap-as20000102.txt"
-#: As on a large network, blue has many actions in a step, and in all too few to reach most nodes.
+#: A game that puts blue where a large network would: with many actions in a step, too few in all to
+#: reach most nodes, and much room to isolate. Its lengths and rates vary, so that no one of them is learned.
 LIKE_A_LARGE_ONE = [
     "--actions-per-step=8",
-    "--set=game_rules.max_steps=15",
-    "--set=game_rules.blue_loss_condition.n_percent_nodes_lost.value=0.3",
+    "--set=game_rules.max_steps=5..70",
+    "--set=game_rules.blue_loss_condition.n_percent_nodes_lost.value=0.4",
+    "--set=red.natural_spreading.chance.to_connected_node=0.3..0.8",
+    "--set=red.natural_spreading.chance.to_unconnected_node=0.002..0.015",
     "--imitate=1",
+    "--epochs=2",
 ]
+#: The duel's defenders, as the options of their training. Under self-play, half of the time is the rival's.
+DUEL, DUELLISTS = "duel-100-v1", {"hardened": (50,), "sheltered": (12, "--red=scripted")}
+#: The seconds and options of a red that is trained to beat one. With less entropy, it finds fewer attacks.
+RED_SECONDS, EXPLORING = 10, "--entropy=0.03"
 
 
 def score(policy: Any, task: str, args: argparse.Namespace) -> dict[str, Any]:
@@ -75,7 +82,7 @@ def trained(case: str, args: argparse.Namespace) -> dict[str, Any]:
 
 def transfer(args: argparse.Namespace) -> dict[str, Any]:
     """The wins of defenders that know only small networks, on large ones."""
-    shaped = train("shaped", SMALL, 8, args, *LIKE_A_LARGE_ONE)["out"]
+    shaped = train("shaped", SMALL, 20, args, *LIKE_A_LARGE_ONE)["out"]
     # The folder's defender replaces the built-in one when these figures are published.
     fresh = args.folder / "1k.safetensors"
     small = fresh if fresh.exists() else f"pretrained:{SMALL}"
@@ -94,6 +101,26 @@ def transfer(args: argparse.Namespace) -> dict[str, Any]:
     return found
 
 
+def duel(args: argparse.Namespace) -> dict[str, Any]:
+    """Each defender's wins against the script, and against a red that is trained to beat each of them."""
+    found: dict[str, Any] = {"contain": {"steps": 0}}
+    blues, reds = {"contain": "contain"}, {"script": "scripted"}
+    for name, (seconds, *options) in DUELLISTS.items():
+        run = train(name, DUEL, seconds, args, *options)
+        blues[name] = run["out"]
+        found[name] = {"steps": run["steps"] // (2 if "rival" in run else 1)}
+    for name, blue in blues.items():
+        run = train(f"against-{name}", DUEL, RED_SECONDS, args, "--blue", blue, EXPLORING)
+        reds[name], found[name]["red_steps"] = run["out"], run["steps"]
+    for key, red in reds.items():
+        game = {"task": DUEL, "split": "test", "red": red, "device": args.device}
+        episodes = args.episodes or listed()[DUEL]["episodes"]
+        with contextlib.closing(netsiege.make_vec(**game, num_envs=episodes)) as env:
+            for name, blue in blues.items():
+                found[name][key] = env.evaluate(blue, seed=1, progress=False)["blue_win_rate"]
+    return found
+
+
 def ship(folder: Path) -> None:
     """Publishes whichever cases the folder has."""
     found = {each.stem: json.loads(each.read_text()) for each in sorted(folder.glob("*.json"))}
@@ -105,9 +132,9 @@ def ship(folder: Path) -> None:
             published[task]["scores"]["pretrained"] = figures
             files[found[case]["task"]] = case
     if "duel" in found:
-        files[duel.TASK] = "hardened"
-        rivals = (f"against-{name}" for name in task_tables.DUELLISTS)
-        files |= dict(zip(listed()[duel.TASK]["reds"], rivals, strict=True))
+        files[DUEL] = "hardened.seed-0"
+        rivals = (f"against-{name}.seed-0" for name in task_tables.DUELLISTS)
+        files |= dict(zip(listed()[DUEL]["reds"], rivals, strict=True))
     for name, case in files.items():
         shutil.copy(folder / f"{case}.safetensors", task_tables.TASKS / f"{name}.safetensors")
     figures = json.loads(task_tables.DEFENDERS.read_text()) | found
@@ -117,10 +144,11 @@ def ship(folder: Path) -> None:
 
 
 def main() -> None:
-    usual = [case for case in RUNS if case != "two-cores"] + ["transfer"]
+    studies = {"transfer": transfer, "duel": duel}
+    usual = [case for case in (*RUNS, *studies) if case != "two-cores"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("cases", nargs="*", default=usual, help=f"of {[*RUNS, 'transfer', 'ship']}")
+    parser.add_argument("cases", nargs="*", default=usual, help=f"of {[*RUNS, *studies, 'ship']}")
     parser.add_argument("--device", default="auto")
     parser.add_argument("--files", type=Path, help="a folder with SNAP's graphs, for `transfer`")
     parser.add_argument("--share", type=float, default=1.0, help="of each run's seconds")
@@ -131,7 +159,7 @@ def main() -> None:
         if case == "ship":
             ship(args.folder)
             continue
-        found = transfer(args) if case == "transfer" else trained(case, args)
+        found = studies[case](args) if case in studies else trained(case, args)
         rounded = json.loads(json.dumps(found), parse_float=lambda text: round(float(text), 4))
         (args.folder / f"{case}.json").write_text(json.dumps(rounded))
         print(case, json.dumps(rounded), flush=True)

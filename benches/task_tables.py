@@ -1,4 +1,4 @@
-"""The tables of `docs/tasks.md`, from what `tasks.py`, `defenders.py` and `duel.py` measured."""
+"""The tables of `docs/tasks.md`, from what `tasks.py` and `defenders.py` measured."""
 
 import json
 import statistics
@@ -89,11 +89,13 @@ def transfer(_: Figures) -> Rows:
 
 
 def duel(_: Figures) -> Rows:
-    yield ["Defender", "Its steps", "Wins against the script", "Against a red trained to beat it"]
-    found = json.loads(DEFENDERS.read_text()).get("duel")
-    for name, meaning in DUELLISTS.items() if found else ():
-        steps, wins = found[name]["steps"], (found[name][red] for red in ("script", "own_red"))
-        yield [meaning, f"{steps / 1e6:.0f} M" if steps else "", *map("{:.1%}".format, wins)]
+    yield ["Defender", "Its steps", "The script", *(f"Red {at}" for at in range(len(DUELLISTS)))]
+    found = json.loads(DEFENDERS.read_text())["duel"]
+    for name, meaning in DUELLISTS.items():
+        own = found[name]
+        wins = {red: f"{own[red]:.1%}" for red in ("script", *DUELLISTS)}
+        wins[name] = f"**{wins[name]}**"
+        yield [meaning, f"{own['steps'] / 1e6:.0f} M" if own["steps"] else "", *wins.values()]
 
 
 TABLES = {each.__name__: each for each in (scores, soundness, defenders, transfer, duel)}

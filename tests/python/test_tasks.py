@@ -110,4 +110,15 @@ def test_a_duel_trains_by_self_play_unless_an_opponent_is_named():
     assert "rival" not in run("--red duel-100-v1-red-0 --overwrite")
     red = run("--blue blue.safetensors")["training"]
     assert (red["observation"], red["settings"]["architecture"]) == ("focus:32", "nodes")
-    assert not red["settings"]["self_play"]
+    assert not red["settings"]["self_play"] and red["settings"]["node_bonus"] == 0.01
+
+
+def test_only_a_red_that_learns_earns_the_bonus_for_nodes():
+    configs = [{"task": "duel-100-v1", "network": "ring:nodes=12"}]
+    settings = train.settings.Settings(envs=1, device="cpu", node_bonus=0.25)
+    blue, red = train.game.games_for(configs, "blue", True, 1)
+    rewards = [
+        train.trainee.training_env(it, settings, None).config["reward"] for it in (blue, red)
+    ]
+    assert rewards[0] == {"won": 1, "lost": -1} == json.loads(red.config())["reward"]
+    assert rewards[1] == rewards[0] | {"taken": -0.25, "cleaned": 0.25}

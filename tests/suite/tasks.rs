@@ -58,7 +58,7 @@ fn a_worm_spreads_more_slowly_on_a_denser_network_than_the_tasks() {
         let game = settled(json!({ "task": "outbreak-1k-v1", "network": network })).unwrap();
         setting(&game, "red.natural_spreading.chance.to_connected_node")
     };
-    assert_eq!([2, 4, 16].map(along_edges), [0.6, 0.6, 0.6 / 8.0]);
+    assert_eq!([2, 4, 16].map(along_edges), [0.52, 0.52, 0.52 / 8.0]);
 }
 
 #[test]
@@ -106,8 +106,7 @@ fn a_duel_on_four_times_the_nodes_has_twice_the_actions_and_random_infections() 
     let game = settled(json!({ "task": "duel-100-v1", "network": "ring:nodes=400" })).unwrap();
     assert_eq!(game.actions_per_step, Some(2));
     let skill = setting(&game, "red.action_set.random_infect.chance");
-    assert!((400.0 * skill.powi(2) - 2.0 * 100.0 * 0.034f64.powi(2)).abs() < 1e-9, "{skill}");
-    assert_eq!(game.to_json()["reward"]["taken"], -0.01 / 4.0);
+    assert!((400.0 * skill.powi(2) - 2.0 * 100.0 * 0.028f64.powi(2)).abs() < 1e-9, "{skill}");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 """The games of a run, from configs that lie over one another."""
 
+import collections
 import contextlib
 import json
 import re
@@ -90,6 +91,16 @@ def games_for(configs: list[Config], side: str, self_play: bool, envs: int) -> l
     if not game.is_seeded():
         game = _settled([game, {"seed": 0}], envs)
     return [game, game_of(OTHER_SIDE[side], [game], _observation_of(game))] if self_play else [game]
+
+
+def reward_in_training(game: _core.Game, node_bonus: float) -> dict[str, float] | None:
+    """Blue's reward, if the learner is a red that also earns a bonus for the nodes that it holds."""
+    config = json.loads(game.config())
+    if not node_bonus or side_of([config]) != "red":
+        return None
+    terms = collections.Counter(config.get("reward") or {"mode": 1})
+    terms.update({"taken": -node_bonus, "cleaned": node_bonus})
+    return dict(terms)
 
 
 def held_out(game: _core.Game) -> _core.Game | None:

@@ -52,7 +52,7 @@ class Imitation:
 
     def advance(self, done: float) -> None:
         """Watches a rollout, and learns from it. `done` is the share of the copying that is over."""
-        self._pupil.remaining.fill_(1 - 0.8 * done)
+        self._pupil.remaining.fill_(1 - done)
         for key, array in self._watched().items():
             self._steps[key].copy_(array)
         self._update(self._steps)

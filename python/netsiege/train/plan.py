@@ -25,6 +25,7 @@ from .game import (
 from .settings import (
     FOR_LONG_LISTS,
     FOR_ONE_TASK,
+    FOR_REDS_IN_TASKS,
     FOR_TASKS,
     FOR_TASKS_ON_A_CPU,
     Settings,
@@ -81,6 +82,7 @@ def make(typed: Typed, locks: contextlib.ExitStack) -> Plan:
     side = side or side_of(configs)
     defaults = FOR_LONG_LISTS if has_long_list(configs, side) else {}
     tasks = [each["task"] for each in configs if "task" in each]
+    defaults = defaults | (FOR_REDS_IN_TASKS if tasks else {})
     if tasks and side == "blue" and "model" not in typed.settings:
         has_cuda = ranks.has_cuda(typed.settings.get("device", Settings.device))
         own = FOR_ONE_TASK.get(tasks[-1], {}) if has_cuda else FOR_TASKS_ON_A_CPU

@@ -95,6 +95,9 @@ class Settings:
         32, _within(int, 8, 16384), "under nodes, the numbers in a node's code: a multiple of 8"
     )
     imitate: float = _stored(0.0, _SHARE, "the share of the run in which blue first copies contain")
+    node_bonus: float = _stored(
+        0.0, _AMOUNT, "a red that learns also earns this for each node, until blue cleans it"
+    )
     horizon: int = _stored(32, _within(int, 1, 4096), "the steps of a rollout, between two updates")
     epochs: int = _stored(1, _within(int, 1, 4096), "how often an update goes through its rollout")
     minibatches: int = _stored(8, _COUNT, "the parts that it cuts the rollout into")
@@ -123,6 +126,8 @@ class Settings:
 
 #: Other defaults, for a task or any long `ranked` list. Such games need many small updates.
 FOR_LONG_LISTS = {"architecture": "nodes", "minibatches": 16, "entropy": 0.01, "gamma": 0.99}
+#: A task pays only for a win, and a new red wins no game to learn from.
+FOR_REDS_IN_TASKS = {"node_bonus": 0.01}
 #: Blue's in a task. What an action changes pays off late, and seldom shows in the next view. So values
 #: misjudge it, and advantages must come almost wholly from how the games really end.
 FOR_TASKS = {

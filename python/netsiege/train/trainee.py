@@ -12,7 +12,7 @@ from netsiege import _core
 
 from . import checkpoint, ranks
 from .checkpoint import Checkpoint, Progress, Run
-from .game import sample_of
+from .game import reward_in_training, sample_of
 from .imitation import Imitation
 from .networks import Mlp, Network, NodeShared
 from .ppo import Learner
@@ -52,6 +52,7 @@ def training_env(game: _core.Game, settings: Settings, rival: Any) -> netsiege.V
     """This rank's games. A `rival` replaces the game's own opponent."""
     env = netsiege.make_vec(
         config=game,
+        reward=reward_in_training(game, settings.node_bonus),
         num_envs=settings.envs,
         first_env=ranks.rank() * settings.envs,
         device=settings.device,

@@ -99,8 +99,6 @@ const ALONG_EDGES: [(&str, f64); 2] = [
 const DEGREE: f64 = 4.0;
 /// The settings that count the nodes which an episode marks.
 const MARKS: [&str; 2] = ["placement.entry.count", "placement.high_value.count"];
-/// The terms of a reward that count nodes.
-const COUNTS: [&str; 2] = ["cleaned", "taken"];
 const MOST_ACTIONS: usize = 32;
 
 impl Task {
@@ -164,9 +162,6 @@ impl Task {
             .filter_map(|path| Some((path, grown(path, mode.number(path)?, nodes / 3))));
         let changes = rates.chain(marks).map(|(path, value)| (path, value.into()));
         spec.game_mode = Some(Source::of(mode.clone().with_overrides(changes)?));
-        for (term, weight) in spec.reward.iter_mut().flatten() {
-            *weight /= if COUNTS.contains(&term.as_str()) { growth } else { 1.0 };
-        }
         Ok(spec)
     }
 }

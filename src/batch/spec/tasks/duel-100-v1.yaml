@@ -14,7 +14,7 @@ config:
   actions_per_step: 1
   observation: ranked:32
   action_masks: true
-  reward: {won: 1, lost: -1, cleaned: 0.01, taken: -0.01}
+  reward: {won: 1, lost: -1}
   overrides:
     red.action_set:
       spread: {use: true, chance: 0.3}
