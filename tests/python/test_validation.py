@@ -62,6 +62,19 @@ def test_each_seed_is_the_run_that_it_would_be_by_itself(options, capsys):
             assert before.read() == after.read()
 
 
+def test_a_later_seeds_agent_is_refused_before_the_first_is_trained(tmp_path):
+    (tmp_path / "blue.seed-6.safetensors").write_text("an agent")
+    with pytest.raises(ValueError, match=r"blue\.seed-6\.safetensors: a trained agent is there"):
+        train.main(words(GAME, "--device cpu --envs 2 --steps 1 --seed 4 --seeds 3"))
+    assert not os.path.exists("blue.safetensors")
+
+
+def test_nothing_is_trained_on_a_tasks_test_split(capsys):
+    with pytest.raises(SystemExit):
+        train.main(words("--task outbreak-100-v1 --split test --device cpu --steps 1"))
+    assert "for the final score alone" in capsys.readouterr().err
+
+
 def test_a_task_needs_no_other_option_and_is_resumed_as_a_plain_game():
     brief = "--device cpu --envs 2 --horizon 2 --steps 4 --set game_rules.max_steps=1"
     result = train.main(words("--task outbreak-100-v1", brief))

@@ -2,7 +2,8 @@
 
 use netsiege::ActionKind::*;
 use netsiege::ndarray::Array2;
-use netsiege::{Batch, Builder, Network, Observation, Policy, RANKED_NODE_FEATURES};
+use netsiege::{Batch, Builder, Network, Observation, Policy};
+use netsiege::{RANKED_NODE_FEATURES, RANKED_SUMMARY_FEATURES};
 
 use crate::common::on_cpu;
 
@@ -71,9 +72,79 @@ fn the_list_has_seen_nodes_first_and_then_those_most_at_risk() {
     // The hub has five neighbours, of which two are seen, and their degrees add up to six.
     let names = ["degree", "unseen_neighbours", "seen_neighbours", "reach"];
     assert_near(features_of(batch, 0, names), [5.0 / 9.0, 3.0 / 7.0, 2.0 / 3.0, 6.0 / 26.0]);
-    // Two nodes are spreading, none is quarantined or was attacked, and two are threatened.
+    // Two nodes are spreading, none was attacked, and two are threatened.
     let view = batch.read().unwrap().observations().flat().unwrap().to_owned();
-    assert_near([4, 5, 6, 7].map(|at| view[[0, at]]), [2.0 / 6.0, 0.0, 0.0, 2.0 / 10.0]);
+    assert_near([4, 6, 7].map(|at| view[[0, at]]), [2.0 / 6.0, 0.0, 2.0 / 10.0]);
+}
+
+/// Blue loses with four of the nine nodes.
+const SHARE: &str =
+    "lose_when_n_percent_of_nodes_lost percentage_of_nodes_compromised_equals_loss=0.4";
+const COUNTS_ISOLATED: &str = "game_rules.blue_loss_condition.n_percent_nodes_lost.counts_isolated";
+
+/// Plays an action on a node, wherever the first environment lists it.
+fn play_on_listed(batch: &mut Batch, kind: netsiege::ActionKind, node: i32) {
+    let listed = batch.read().unwrap().observations().focus_nodes().unwrap().to_owned();
+    play_everywhere(batch, kind, listed.iter().position(|&each| each == node).unwrap() as u32);
+}
+
+#[test]
+fn isolated_nodes_count_towards_a_loss_if_asked_and_a_compromised_one_only_once() {
+    let is_lost_after = |changes: &str, isolated: &[u32]| {
+        let builder = calm(&BROOM, changes).autoreset(netsiege::AutoReset::Disabled);
+        let batch = &mut starting_with(&builder, &[1, 2]);
+        isolated.iter().for_each(|&node| play_everywhere(batch, IsolateNode, node));
+        play_everywhere(batch, DoNothing, 0);
+        batch.statistics().unwrap().episodes == 1
+    };
+    let counted = format!("{SHARE} {COUNTS_ISOLATED}");
+    assert!(is_lost_after(&counted, &[3, 4]));
+    assert!(!is_lost_after(&counted, &[1, 2, 3]));
+    assert!(!is_lost_after(SHARE, &[3, 4]));
+    // The switch belongs to the share, and means nothing without it.
+    let all_nodes = format!("lose_when_all_nodes_lost {COUNTS_ISOLATED}");
+    assert!(!is_lost_after(&all_nodes, &[0, 3, 4, 5, 6, 7, 8]));
+}
+
+#[test]
+fn the_summary_shows_the_room_to_a_loss_and_how_far_the_actions_go() {
+    for (counts, room) in [("", 3.0), (COUNTS_ISOLATED, 2.0)] {
+        let builder = calm(&BROOM, &format!("{SHARE} {counts} max_steps=12"));
+        let batch = &mut starting_with(&builder.observation(Observation::Ranked(9)), &[1]);
+        play_everywhere(batch, Scan, 0);
+        play_on_listed(batch, IsolateNode, 4);
+        let view = batch.read().unwrap().observations().flat().unwrap().to_owned();
+        let column = |name| RANKED_SUMMARY_FEATURES.iter().position(|&it| it == name).unwrap();
+        let found = ["danger", "means", "scarcity"].map(|name| view[[0, column(name)]]);
+        assert_near(found, [8.0 / (8.0 + room), 10.0 / 19.0, 10.0 / (10.0 + 4.0 * room)]);
+    }
+}
+
+#[test]
+fn isolated_nodes_are_listed_from_the_safest_to_reconnect_and_keep_their_neighbours() {
+    let batch = &mut calm(&BROOM, "").observation(Observation::Ranked(28)).build().unwrap();
+    for node in [0, 8, 6, 1] {
+        play_on_listed(batch, IsolateNode, node);
+    }
+    let listed = batch.read().unwrap().observations().focus_nodes().unwrap().row(0).to_vec();
+    // Node 8 has as few neighbours as node 1, but is the entry.
+    assert_eq!(listed[..4], [1, 6, 0, 8]);
+    assert_near(features_of(batch, 0, ["isolated", "unseen_neighbours"]), [1.0, 4.0 / 8.0]);
+}
+
+#[test]
+fn contain_cleans_and_reconnects_only_where_isolation_has_a_price() {
+    for (counts, is_released) in [("", false), (COUNTS_ISOLATED, true)] {
+        let builder = calm(&BROOM, &format!("{SHARE} {counts} max_steps=9"));
+        let batch = &mut starting_with(&builder, &[1]);
+        for kind in [Scan, IsolateNode] {
+            play_everywhere(batch, kind, u32::from(kind != Scan));
+        }
+        let actions = [(); 6].map(|()| played(batch, "contain")).concat();
+        let when = |kind| actions.iter().position(|&action| action == (kind as i32, 1));
+        assert_eq!(when(ReconnectNode).is_some(), is_released, "{actions:?}");
+        assert!(!is_released || when(MakeNodeSafe).unwrap() < when(ReconnectNode).unwrap());
+    }
 }
 
 #[test]
@@ -152,14 +223,11 @@ fn contain_plays_its_best_actions_on_distinct_nodes_under_any_layout() {
         let builder = calm(&BROOM, "").actions_per_step(3).observation(layout.parse().unwrap());
         let batch = &mut starting_with(&builder, &[0, 6]);
         play_everywhere(batch, Scan, 0);
-        // The hub is worth 70 * 5, and node 6 is worth 70 * 2. A scan is worth 8 * 3 * 2.
-        let expected = [(IsolateNode as i32, 0), (IsolateNode as i32, 6)];
-        assert_eq!(played(batch, "contain")[..2], expected, "{layout}");
+        // The hub has five neighbours to infect, and node 6 only two. Both matter more than a scan.
+        let expected = [(IsolateNode as i32, 0), (MakeNodeSafe as i32, 6), (Scan as i32, -1)];
+        assert_eq!(played(batch, "contain"), expected, "{layout}");
         let next = played(batch, "contain");
-        assert!(next.contains(&(Scan as i32, -1)), "{layout}: {next:?}");
-        assert!(
-            next.contains(&(MakeNodeSafe as i32, 0)) || next.contains(&(MakeNodeSafe as i32, 6))
-        );
+        assert!(next.contains(&(MakeNodeSafe as i32, 0)), "{layout}: {next:?}");
     }
 }
 
@@ -168,12 +236,11 @@ fn contain_takes_an_unseen_attacker_for_compromised_unless_it_was_just_cleaned()
     let failing = "grace_period_length=0 red_skill=0 red_uses_zero_day_action=false \
         chance_to_spread_to_connected_node=1";
     let builder = calm(&BROOM, failing).observation(Observation::Ranked(9));
-    for (kind, is_isolated) in [(DoNothing, true), (MakeNodeSafe, false)] {
+    for (kind, is_cleaned) in [(DoNothing, true), (MakeNodeSafe, false)] {
         let batch = &mut starting_with(&builder, &[6]);
-        let listed = batch.read().unwrap().observations().focus_nodes().unwrap().to_owned();
-        play_everywhere(batch, kind, listed.iter().position(|&node| node == 6).unwrap() as u32);
+        play_on_listed(batch, kind, 6);
         assert_near(features_of(batch, 6, ["seen", "attacking"]), [0.0, 1.0]);
-        assert_eq!(played(batch, "contain") == [(IsolateNode as i32, 6)], is_isolated);
+        assert_eq!(played(batch, "contain") == [(MakeNodeSafe as i32, 6)], is_cleaned);
     }
 }
 

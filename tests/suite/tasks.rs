@@ -42,6 +42,16 @@ fn every_task_plays_a_small_network_of_ones_own() {
 }
 
 #[test]
+fn a_task_marks_no_more_nodes_than_a_pools_smallest_network_has() {
+    for task in Task::all() {
+        let pool = json!({ "task": task.name, "network": ["ring:nodes=41", "ring:nodes=3"] });
+        let game = settled(pool).unwrap();
+        assert_eq!(setting(&game, "placement.entry.count"), 1.0);
+        Batch::builder().game(game).plan().unwrap();
+    }
+}
+
+#[test]
 fn a_task_on_four_times_the_nodes_has_twice_the_actions_and_infections() {
     let on = |nodes: u32| {
         settled(json!({ "task": "outbreak-1k-v1", "network": format!("ring:nodes={nodes}") }))

@@ -38,7 +38,7 @@ def parse(arguments: Sequence[str] | None) -> Typed:
         for others in (FOR_LONG_LISTS, FOR_TASKS)
     )
     about_the_learner = f"""In a task, and from ranked:16 on, the defaults include {in_lists}. For blue
-    in a task, they go on with {in_tasks}, and but for the duel a --reward of 1 for a win and -1 for a loss."""
+    in a task, they go on with {in_tasks}. Some tasks change a few of those."""
     run = parser.add_argument_group("the run")
     learner = parser.add_argument_group("the learner", about_the_learner)
     for field in dataclasses.fields(Settings):
@@ -73,6 +73,8 @@ def parse(arguments: Sequence[str] | None) -> Typed:
         parser.error("--resume keeps a run and --overwrite replaces it; give only one")
     if "model" in settings and settings.keys() & {"architecture", "hidden"}:
         parser.error("--model is a network of your own, so it takes no --architecture or --hidden")
+    if typed.game.get("split") == "test":
+        parser.error("--split test is for the final score alone, so nothing is trained on it")
     if typed.side in typed.game:
         parser.error(f"--{typed.side} names an opponent, but that is the side which is trained")
     return typed

@@ -19,20 +19,18 @@ from .speed import quickened
 _TEACHER = "contain"
 #: Copying needs smaller samples than PPO does, and can take larger steps.
 _MORE_MINIBATCHES, _LEARNING_RATE = 4, 3e-3
-#: The logits are multiplied by this while they are taught. PPO then starts from a policy that ranks
-#: actions as the teacher does, but often tries the next best.
-_SHARPNESS = 4.0
-#: This bonus for doubt keeps a long lesson from making them ever sharper.
+#: This bonus for doubt keeps a long lesson from making the logits ever sharper.
 _ENTROPY = 0.3
 
 
 def _loss(
-    scores: Tensor, batch: Arrays, actions: Actions, _settings: Settings, _bonus: Tensor
+    scores: Tensor, batch: Arrays, actions: Actions, settings: Settings, _bonus: Tensor
 ) -> tuple[Tensor, Tensor]:
     """Takes the place of `ppo.loss`."""
     logits, values = logits_and_values(scores, batch, actions)
     draws = batch["actions"].reshape(len(logits), -1)
-    played, entropy = log_probs_of(logits * _SHARPNESS, draws, actions)
+    # PPO then starts from a policy that ranks actions as the teacher does, but tries the next best too.
+    played, entropy = log_probs_of(logits * settings.softness, draws, actions)
     losses = 0.5 * (values - batch["targets"]).square() - played / draws.shape[1]
     return (losses - _ENTROPY / draws.shape[1] * entropy).sum(), entropy.detach()
 

@@ -11,7 +11,7 @@ from typing import Any
 import netsiege
 from netsiege import _core
 
-from . import checkpoint, ranks
+from . import checkpoint, ranks, seeds
 from .checkpoint import Checkpoint
 from .command_line import Typed
 from .game import (
@@ -107,6 +107,10 @@ def make(typed: Typed, locks: contextlib.ExitStack) -> Plan:
     if found[0]:
         _check_same_run(found[0], settings, games[0])
     checkpoints = _to_resume(settings, outs, found)
+    # A later seed's agent must not come to light only once the first has been trained.
+    first_seed = json.loads(games[0].config())["seed"] if settings.seeds > 1 else 0
+    for seed in range(first_seed + 1, first_seed + settings.seeds):
+        _check_replaces_no_agent(settings, [seeds.out_of(out, seed)])
     is_repeat = not checkpoints and not typed.settings.keys() & settings.stored().keys()
     stops = _stops(training, settings, typed.config) if is_repeat else []
     return Plan(settings, games, outs, checkpoints, stops)
@@ -170,6 +174,15 @@ def _check_same_run(saved: Checkpoint, settings: Settings, game: _core.Game) -> 
         )
 
 
+def _check_replaces_no_agent(settings: Settings, outs: list[str]) -> None:
+    there = [path for path in (*outs, *map(checkpoint.path_beside, outs)) if os.path.isfile(path)]
+    if there and not (settings.resume or settings.overwrite):
+        raise ValueError(
+            f"{there[0]}: a trained agent is there already; --resume goes on with it, "
+            "--overwrite replaces it, and --out names another file"
+        )
+
+
 def _to_resume(
     settings: Settings, outs: list[str], found: list[Checkpoint | None]
 ) -> list[Checkpoint]:
@@ -179,18 +192,14 @@ def _to_resume(
         if len({each.run.identity for each in whole if each.run}) > 1:
             raise ValueError(f"{whole[1].path} is from another run than {whole[0].path}")
         return whole
+    _check_replaces_no_agent(settings, outs)
     policies = [out for out in outs if os.path.isfile(out)]
-    there = [*policies, *(path for path in map(checkpoint.path_beside, outs) if path.exists())]
-    if there and not (settings.resume or settings.overwrite):
-        raise ValueError(
-            f"{there[0]}: a trained agent is there already; --resume goes on with it, "
-            "--overwrite replaces it, and --out names another file"
-        )
     # A rival's checkpoint is written first, so one by itself is from a kill in the first save.
     if settings.resume and (policies or found[0]):
         missing = checkpoint.path_beside(outs[found.index(None)])
+        there = policies[0] if policies else checkpoint.path_beside(outs[0])
         raise ValueError(
-            f"{missing} is missing, so --resume would replace {there[0]} with a new agent; "
+            f"{missing} is missing, so --resume would replace {there} with a new agent; "
             "put the checkpoint back, or give --overwrite or another --out"
         )
     return []

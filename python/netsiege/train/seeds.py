@@ -13,12 +13,18 @@ from .settings import read_stored
 _RESAMPLES = 10_000
 
 
+def out_of(first_out: str, seed: int) -> str:
+    """The policy file of a later run."""
+    out = Path(first_out)
+    return str(out.with_suffix(f".seed-{seed % 2**64}{out.suffix}"))
+
+
 def later_run(typed: Typed, first: dict[str, Any], number: int) -> Typed:
     """The options of a run that is like the first, whose result is given, but for its seed."""
     saved, seed = checkpoint.read(first["out"]), (first["seed"] + number) % 2**64
     assert saved and saved.run, "the first run has just written it"
-    out, settings = Path(first["out"]), read_stored(saved.run.settings, saved.path)
-    settings["out"] = str(out.with_suffix(f".seed-{seed}{out.suffix}"))
+    settings = read_stored(saved.run.settings, saved.path)
+    settings |= {"out": out_of(first["out"], seed), "seeds": 1}
     settings["logdir"] = str(Path(first["logdir"], f"seed-{seed}"))
     replaced = ("red", "blue") if settings["self_play"] and not is_duel([saved.run.game]) else ()
     game = {key: value for key, value in saved.run.game.items() if key not in replaced}

@@ -95,6 +95,9 @@ class Settings:
         32, _within(int, 8, 16384), "under nodes, the numbers in a node's code: a multiple of 8"
     )
     imitate: float = _stored(0.0, _SHARE, "the share of the run in which blue first copies contain")
+    softness: float = _stored(
+        1.0, _within(float, 0.001, 1000), "divides the copy's logits, so that it explores more"
+    )
     node_bonus: float = _stored(
         0.0, _AMOUNT, "a red that learns also earns this for each node, until blue cleans it"
     )
@@ -132,12 +135,13 @@ FOR_REDS_IN_TASKS = {"node_bonus": 0.01}
 #: misjudge it, and advantages must come almost wholly from how the games really end.
 FOR_TASKS = {
     "imitate": 0.08,
-    "horizon": 128,
+    "softness": 4.0,
+    "horizon": 256,
     "minibatches": 64,
-    "learning_rate": 1e-3,
-    "entropy": 0.003,
-    "gamma": 0.998,
-    "gae": 0.98,
+    "learning_rate": 6e-4,
+    "entropy": 0.008,
+    "gamma": 1.0,
+    "gae": 0.995,
     "value_weight": 0.2,
     "temperature": 0.02,
 }
@@ -147,12 +151,32 @@ _ON_FEW_NODES = {
     "minibatches": 32,
     "learning_rate": 2e-3,
     "entropy": 0.02,
+    "gamma": 0.998,
     "gae": 0.97,
 }
+#: Against an intruder, a policy that explores much learns to scan too seldom.
+_AGAINST_AN_INTRUDER = {
+    "softness": 2.0,
+    "horizon": 128,
+    "entropy": 0.0015,
+    "gamma": 0.998,
+    "gae": 0.98,
+}
 #: With CUDA, where a task's validation networks favour other settings.
-FOR_ONE_TASK = {"outbreak-100-v1": _ON_FEW_NODES, "duel-100-v1": _ON_FEW_NODES}
+FOR_ONE_TASK = {
+    "outbreak-100-v1": _ON_FEW_NODES,
+    "duel-100-v1": _ON_FEW_NODES,
+    "intrusion-1k-v1": _AGAINST_AN_INTRUDER,
+}
 #: A CPU has time for little more than the copy, which its small batches would soon spoil.
-FOR_TASKS_ON_A_CPU = {"imitate": 0.5, "learning_rate": 5e-4}
+FOR_TASKS_ON_A_CPU = {
+    "imitate": 0.5,
+    "softness": 1.0,
+    "horizon": 128,
+    "learning_rate": 3e-4,
+    "gamma": 0.998,
+    "gae": 0.98,
+}
 
 _STORED = {
     field.name: field for field in dataclasses.fields(Settings) if "is_stored" in field.metadata

@@ -157,9 +157,10 @@ impl Task {
         let rates = factors
             .chain(ALONG_EDGES.map(|(path, power)| (path, slower.powf(power))))
             .filter_map(|(path, factor)| Some((path, (mode.number(path)? * factor).min(1.0))));
+        let fewest = networks.iter().map(Network::node_count).min().unwrap_or(1);
         let marks = MARKS
             .into_iter()
-            .filter_map(|path| Some((path, grown(path, mode.number(path)?, nodes / 3))));
+            .filter_map(|path| Some((path, grown(path, mode.number(path)?, fewest / 3))));
         let changes = rates.chain(marks).map(|(path, value)| (path, value.into()));
         spec.game_mode = Some(Source::of(mode.clone().with_overrides(changes)?));
         Ok(spec)
