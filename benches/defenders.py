@@ -34,15 +34,14 @@ RUNS = {
 SMALL, LARGER = "outbreak-1k-v1", ("outbreak-9k-v1", "outbreak-100k-v1")
 REAL = "snap-p2p-Gnutella04.txt", "snap-p2p-Gnutella05.txt", "snap-as20000102.txt"
 #: A game that puts blue where a large network would: with many actions in a step, too few in all to
-#: reach most nodes, and much room to isolate. Its lengths and rates vary, so that no one of them is learned.
+#: reach most nodes, and at first much room to isolate. Its lengths and rates vary, so that no one of them is learned.
 LIKE_A_LARGE_ONE = [
     "--actions-per-step=8",
-    "--set=game_rules.max_steps=5..70",
-    "--set=game_rules.blue_loss_condition.n_percent_nodes_lost.value=0.4",
-    "--set=red.natural_spreading.chance.to_connected_node=0.3..0.8",
-    "--set=red.natural_spreading.chance.to_unconnected_node=0.002..0.015",
+    "--set=game_rules.max_steps=5..120",
+    "--set=game_rules.blue_loss_condition.n_percent_nodes_lost.value=0.35",
+    "--set=red.natural_spreading.chance.to_connected_node=0.3..0.9",
+    "--set=red.natural_spreading.chance.to_unconnected_node=0.002..0.02",
     "--imitate=1",
-    "--epochs=2",
 ]
 #: The duel's defenders, as the options of their training. Under self-play, half of the time is the rival's.
 DUEL, DUELLISTS = "duel-100-v1", {"hardened": (50,), "sheltered": (12, "--red=scripted")}

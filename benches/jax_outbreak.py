@@ -239,10 +239,10 @@ class Outbreak:
         )
         return stored(nodes), state.zero_days - is_zero_day + (state.step % 5 == 4)
 
-    def blues_turn(self, nodes: Array, view: View, actions: Array) -> Array:
-        """Gives the nodes. A scan's place in the order changes nothing."""
+    def blues_turn(self, nodes: Array, view: View, actions: Array) -> tuple[Array, Array]:
+        """Gives the nodes, and how many were cleaned. A scan's place in the order changes nothing."""
         scans = (actions == SCAN).any(1, keepdims=True)
-        nodes = nodes | byte(SEEN, scans & has(nodes, TAKEN))
+        nodes, cleaned = nodes | byte(SEEN, scans & has(nodes, TAKEN)), 0
         places, kinds = jnp.divmod(jnp.maximum(actions - 2, 0), 4)
         targets = jnp.take_along_axis(view.listed, places, 1)
         kinds = jnp.where((actions > NOTHING) & (targets >= 0), kinds, -1)
@@ -250,21 +250,24 @@ class Outbreak:
         for turn in range(self.actions):
             at, kind = nodes.at[graph, targets[:, turn].clip(0), env], kinds[:, turn]
             old = at.get(mode="promise_in_bounds")
+            cleaned += (kind == CLEAN) & has(old, TAKEN)
             new = old + byte(HARDENED, (kind == HARDEN) & (old < 7 * HARDENED)) | byte(
                 ISOLATED, kind == ISOLATE
             )
             new &= ~(byte(TAKEN | SEEN, kind == CLEAN) | byte(ISOLATED, kind == RECONNECT))
             nodes = at.set(new, unique_indices=True, mode="promise_in_bounds")
-        return nodes
+        return nodes, jnp.asarray(cleaned)[:, None]
 
     def step(self, state: State, view: View, actions: Array) -> tuple[State, dict[str, Array]]:
         """`actions` are `[graphs, actions, envs]`. An episode that ends restarts at once."""
         nodes, zero_days = self.reds_turn(state)
+        before, after = (has(each, TAKEN).sum(1, keepdims=True) for each in (state.nodes, nodes))
         down = has(nodes, TAKEN | ISOLATED).sum(1, keepdims=True)
         lost, step = down >= self.losing, state.step + 1
         actions, won = jnp.where(lost, NOTHING, actions), ~lost & (step == self.steps)
-        nodes = self.blues_turn(nodes, view, actions)
-        reward = self.weights["won"] * won + self.weights["lost"] * lost
+        nodes, cleaned = self.blues_turn(nodes, view, actions)
+        terms = {"won": won, "lost": lost, "cleaned": cleaned, "taken": after - before}
+        reward = sum(weight * terms[term] for term, weight in self.weights.items())
         last_scan = jnp.where((actions == SCAN).any(1, keepdims=True), step, state.last_scan)
         state = self.restarted(
             State(nodes, None, state.seed, step, last_scan, zero_days), lost | won
