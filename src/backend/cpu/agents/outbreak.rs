@@ -41,7 +41,8 @@ impl Game<'_> {
         if !self.isolates() {
             return Outlook::default();
         }
-        let (room, left, actions) = (self.room(), self.actions_left(), self.own_actions());
+        let room = self.room_beside(self.shown_down());
+        let (left, actions) = (self.actions_left(), self.own_actions());
         let price = 3 + if self.in_a_duel() { 520 } else { 350 } * actions / room;
         Outlook {
             danger: 256 * 8 * actions / (8 * actions + room),

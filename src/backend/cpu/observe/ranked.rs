@@ -22,7 +22,8 @@ impl Game<'_> {
         let quarantined = self.count_nodes(|w| self.shown(SEEN, w) & self.shown(ISOLATED, w));
         let threatened = self.count_nodes(|w| self.marked[w as usize] & self.quiet(w));
         let present = self.count_nodes(|w| self.present(w));
-        let (room, left, near) = (self.room(), self.actions_left(), 8 * self.own_actions());
+        let room = self.room_beside(self.shown_down());
+        let (left, near) = (self.actions_left(), 8 * self.own_actions());
         let own_left = left / (self.layout.defenders / self.own_actions());
         let [mean, connectivity, skill] = self.scalars();
         [

@@ -103,11 +103,13 @@ impl Game<'_> {
         if self.layout.zoned { 1 } else { self.layout.defenders }
     }
 
-    /// `room_beside` the nodes that are shown to be down.
-    pub fn room(&self) -> u32 {
+    pub fn shown_down(&self) -> u32 {
         let counts_isolated = self.rules.score.counts_isolated;
         let isolated = |w| if counts_isolated { self.shown(ISOLATED, w) } else { 0 };
-        let down = self.words().map(|w| (self.shown(SEEN, w) | isolated(w)).count_ones()).sum();
+        self.words().map(|w| (self.shown(SEEN, w) | isolated(w)).count_ones()).sum()
+    }
+
+    pub fn room_beside(&self, down: u32) -> u32 {
         let zones = self.layout.defenders / self.own_actions();
         let losing = self.table(self.graph.losing_counts, 0).min(self.graph.nodes) / zones;
         losing.saturating_sub(down).max(1)
