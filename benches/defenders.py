@@ -43,8 +43,9 @@ LIKE_A_LARGE_ONE = [
     "--set=red.natural_spreading.chance.to_unconnected_node=0.002..0.02",
     "--imitate=1",
 ]
-#: The duel's defenders, as the options of their training. Under self-play, half of the time is the rival's.
-DUEL, DUELLISTS = "duel-100-v1", {"hardened": (50,), "sheltered": (12, "--red=scripted")}
+DUEL = "duel-100-v1"
+#: The seconds and options of the duel's defenders. Under self-play, half of the steps are the rival's.
+TRAINED_DUELLISTS = {"hardened": (50, []), "sheltered": (12, ["--red=scripted"])}
 #: The seconds and options of a red that is trained to beat one. With less entropy, it finds fewer attacks.
 RED_SECONDS, EXPLORING = 10, "--entropy=0.03"
 
@@ -104,7 +105,7 @@ def duel(args: argparse.Namespace) -> dict[str, Any]:
     """Each defender's wins against the script, and against a red that is trained to beat each of them."""
     found: dict[str, Any] = {"contain": {"steps": 0}}
     blues, reds = {"contain": "contain"}, {"script": "scripted"}
-    for name, (seconds, *options) in DUELLISTS.items():
+    for name, (seconds, options) in TRAINED_DUELLISTS.items():
         run = train(name, DUEL, seconds, args, *options)
         blues[name] = run["out"]
         found[name] = {"steps": run["steps"] // (2 if "rival" in run else 1)}

@@ -175,7 +175,9 @@ def _check_same_run(saved: Checkpoint, settings: Settings, game: _core.Game) -> 
 
 
 def _check_replaces_no_agent(settings: Settings, outs: list[str]) -> None:
-    there = [path for path in (*outs, *map(checkpoint.path_beside, outs)) if os.path.isfile(path)]
+    there = [
+        path for path in (*map(Path, outs), *map(checkpoint.path_beside, outs)) if path.is_file()
+    ]
     if there and not (settings.resume or settings.overwrite):
         raise ValueError(
             f"{there[0]}: a trained agent is there already; --resume goes on with it, "
