@@ -1,7 +1,7 @@
 """Trains the tasks' defenders with the trainer's defaults, and scores them beside `contain`.
 
     python benches/defenders.py runs/defenders
-    taskset -c 0,1 python benches/defenders.py runs/defenders two-cores --device cpu
+    taskset -c 0,1 python benches/defenders.py runs/defenders two-cores models --device cpu
     python benches/defenders.py runs/defenders ship
 
 Each case writes its figures to the folder. `ship` publishes them, and makes the folder's weights
@@ -30,6 +30,9 @@ RUNS = {
     "9k": ("outbreak-9k-v1", 180, 1),
     "two-cores": ("outbreak-100-v1", 180, 1),
 }
+#: The case `models` trains these classes of `examples/models.py` as `two-cores` does ours.
+MODELS = "Recurrent", "Graph"
+EXAMPLES = Path(__file__).parents[1] / "examples/models.py"
 #: The case `transfer` trains on the first task's networks, and plays the others.
 SMALL, LARGER = "outbreak-1k-v1", ("outbreak-9k-v1", "outbreak-100k-v1")
 REAL = "snap-p2p-Gnutella04.txt", "snap-p2p-Gnutella05.txt", "snap-as20000102.txt"
@@ -101,6 +104,16 @@ def transfer(args: argparse.Namespace) -> dict[str, Any]:
     return found
 
 
+def models(args: argparse.Namespace) -> dict[str, Any]:
+    task, seconds, _ = RUNS["two-cores"]
+    found = {name: score(name, task, args) for name in ("idle", "contain")}
+    for name in MODELS:
+        run = train(name, task, seconds, args, "--model", model := f"{EXAMPLES}:{name}")
+        policy = netsiege.train.ModelPolicy.load(run["out"], model)
+        found[name] = score(policy, task, args) | {"steps": run["steps"]}
+    return found
+
+
 def duel(args: argparse.Namespace) -> dict[str, Any]:
     """Each defender's wins against the script, and against a red that is trained to beat each of them."""
     found: dict[str, Any] = {"contain": {"steps": 0}}
@@ -144,8 +157,8 @@ def ship(folder: Path) -> None:
 
 
 def main() -> None:
-    studies = {"transfer": transfer, "duel": duel}
-    usual = [case for case in (*RUNS, *studies) if case != "two-cores"]
+    studies = {"transfer": transfer, "duel": duel, "models": models}
+    usual = [case for case in (*RUNS, *studies) if case not in ("two-cores", "models")]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("cases", nargs="*", default=usual, help=f"of {[*RUNS, *studies, 'ship']}")

@@ -23,7 +23,6 @@ import assessing
 import cases
 import learners
 import loops
-import own_models
 import own_rules
 import race
 import recording
@@ -44,7 +43,6 @@ SECTIONS: dict[str, Callable[[Bench], Cases]] = {
     "policies": training.playing,
     "training": training.runs,
     "assess": assessing.plans,
-    "models": own_models.scores,
 }
 
 

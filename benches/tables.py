@@ -220,14 +220,6 @@ def assess_plans(cases: Cases) -> Rows:
             yield [f"`{name}`", *counts, *risks, f"{rule}, by {each['rule']}", lead]
 
 
-def models(cases: Cases) -> Rows:
-    yield ["Network", "Steps of training", "Wins", "95% interval", "`idle` wins", "`contain` wins"]
-    for name, each in section(cases, "models").items():
-        interval = f"{100 * each['win_rate_low']:.1f} to {each['win_rate_high']:.1%}"
-        own, *others = (f"{one['win_rate']:.1%}" for one in (each, *each["built_ins"].values()))
-        yield [f"`{name}`", f"{each['steps'] / 1e6:.1f} M", own, interval, *others]
-
-
 POLICIES = {"small": "18 nodes, `focus:8`", "large": "9,000 nodes, `focus:16`"}
 
 
@@ -255,7 +247,6 @@ TABLES = {
         recording,
         start,
         training,
-        models,
         assess_times,
         assess_plans,
     )

@@ -1,4 +1,4 @@
-"""The tables of `docs/tasks.md`, from what `tasks.py` and `defenders.py` measured."""
+"""The tables of `docs/tasks.md` and `docs/own-model.md`, from what `tasks.py` and `defenders.py` measured."""
 
 import json
 import statistics
@@ -88,6 +88,14 @@ def transfer(_: Figures) -> Rows:
         yield [f"`{name}`", f"{found['episodes']:,}", *(f"{found[key]:.1%}" for key in policies)]
 
 
+def models(_: Figures) -> Rows:
+    yield ["Policy", "Steps of training", "Wins", "95% interval"]
+    for name, each in json.loads(DEFENDERS.read_text())["models"].items():
+        steps = f"{each['steps'] / 1e6:.2g} M" if "steps" in each else ""
+        interval = "{win_rate_low:.1%} to {win_rate_high:.1%}".format(**each)
+        yield [f"`{name}`", steps, f"{each['win_rate']:.1%}", interval]
+
+
 def duel(_: Figures) -> Rows:
     yield ["Defender", "Its steps", "The script", *(f"Red {at}" for at in range(len(DUELLISTS)))]
     found = json.loads(DEFENDERS.read_text())["duel"]
@@ -98,4 +106,4 @@ def duel(_: Figures) -> Rows:
         yield [meaning, f"{own['steps'] / 1e6:.0f} M" if own["steps"] else "", *wins.values()]
 
 
-TABLES = {each.__name__: each for each in (scores, soundness, defenders, transfer, duel)}
+TABLES = {each.__name__: each for each in (scores, soundness, defenders, transfer, models, duel)}

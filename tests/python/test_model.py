@@ -57,6 +57,22 @@ def trained(model, *options, device="cpu"):
     return train.main(words("--model", model, "--device", device, small, *options))
 
 
+def test_in_a_task_a_model_first_copies_contain(path):
+    model, game = (
+        f"{EXAMPLES}:Recurrent",
+        "--task outbreak-100-v1 --network barabasi-albert:nodes=20",
+    )
+    assert trained(model, game, "--steps 1")["training"]["settings"]["imitate"] > 0
+    options = "--observation ranked:4 --imitate 1 --steps 24000 --overwrite"
+    trained(model, game, options, device=path.device)
+    policy = ModelPolicy.load("blue.safetensors", model)
+    env = netsiege.make_vec(config=policy.config, num_envs=200, device="cpu")
+    copy, teacher, chance = (
+        env.evaluate(each, seed=5)["mean_length"] for each in (policy, "contain", "valid")
+    )
+    assert copy - chance > 0.7 * (teacher - chance) > 0
+
+
 @pytest.mark.parametrize("name", ["Recurrent", "Graph"])
 def test_the_examples_learn_and_play_from_their_files(name, path):
     model = f"{EXAMPLES}:{name}"

@@ -198,6 +198,17 @@ def test_the_ending_gives_its_cause(open_page, view, options, cause):
     assert cause in page.inner_text("#outcome")
 
 
+def test_a_loss_by_isolation_is_told_with_the_nodes_that_are_down(open_page, view):
+    share = "game_rules.blue_loss_condition.n_percent_nodes_lost"
+    rules = f"--set {share}.use=true --set {share}.value=0.5 --set {share}.counts_isolated=true"
+    # Action 12 isolates `vault`, and red takes `gate`.
+    page = open_page(view(f"{rules} --set blue_uses_isolate_node=true --policy constant:12"))
+    assert "3 of 4 nodes were compromised or isolated" in page.inner_text("#outcome")
+    assert "isolated node is down too" in page.inner_text("#rules")
+    page.fill("#scrubber", "1")
+    assert page.inner_text("#isolation-now") == "1; down (dashed) 2"
+
+
 def test_a_decoy_is_placed_in_words(open_page, view):
     page = open_page(view("--policy constant:2 --set blue_uses_deceptive_nodes=true"))
     assert story(page, 1)[1].startswith("Blue places decoy 0 between files and vault.")

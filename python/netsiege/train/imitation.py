@@ -16,14 +16,19 @@ from .ppo import Arrays, Learner, log_probs_of, logits_and_values
 from .settings import Settings
 from .speed import quickened
 
-_TEACHER = "contain"
+TEACHER = "contain"
 #: Copying needs smaller samples than PPO does, and can take larger steps.
 _MORE_MINIBATCHES, _LEARNING_RATE = 4, 3e-3
 #: This bonus for doubt keeps a long lesson from making the logits ever sharper.
 _ENTROPY = 0.3
 
 
-def _loss(
+def settings_of_a_pupil(settings: Settings) -> Settings:
+    minibatches = _MORE_MINIBATCHES * settings.minibatches
+    return dataclasses.replace(settings, minibatches=minibatches, learning_rate=_LEARNING_RATE)
+
+
+def loss(
     scores: Tensor, batch: Arrays, actions: Actions, settings: Settings, _bonus: Tensor
 ) -> tuple[Tensor, Tensor]:
     """Takes the place of `ppo.loss`."""
@@ -39,12 +44,9 @@ class Imitation:
     """Trains the network of a `learner` in its games, with an optimiser of its own."""
 
     def __init__(self, env: netsiege.VectorEnv, learner: Learner) -> None:
-        minibatches = _MORE_MINIBATCHES * learner.settings.minibatches
-        settings = dataclasses.replace(
-            learner.settings, minibatches=minibatches, learning_rate=_LEARNING_RATE
-        )
+        settings = settings_of_a_pupil(learner.settings)
         self._env, self._pupil = env, Learner(learner.network, settings).to(learner.totals.device)
-        self._pupil.loss, self._pupil.totals = _loss, learner.totals
+        self._pupil.loss, self._pupil.totals = loss, learner.totals
         self._steps = self._watched()
         self._update = quickened(self._pupil, self._steps)
 
@@ -61,7 +63,7 @@ class Imitation:
         env, rows = self._env, []
         seen, info = env.observe()
         for _ in range(self._pupil.settings.horizon):
-            row = {"observations": seen.clone(), "actions": env.policy_actions(_TEACHER)}
+            row = {"observations": seen.clone(), "actions": env.policy_actions(TEACHER)}
             row |= {"action_masks": info["action_mask"].clone()} if "action_mask" in info else {}
             seen, rewards, _, _, info = env.step(row["actions"])
             ended, episode = info["_episode"], info["episode"]

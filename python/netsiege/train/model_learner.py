@@ -4,13 +4,14 @@ As in `ppo.py`, nothing here waits for the GPU, so a rollout and its update can 
 """
 
 import math
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
 
 import netsiege
 
-from . import ranks
+from . import imitation, ranks
 from .model import Model, cleared
 from .networks import Actions
 from .ppo import TOTALS, Arrays, advantages_of, log_probs_of, loss
@@ -78,21 +79,26 @@ class ModelLearner:
 
     def advance(self) -> None:
         """Plays a rollout, and learns from it."""
-        self.model.module.eval()
-        rows, steps = self._played()
-        self.model.module.train()
-        self._update(rows, steps)
+        self._update(*self._played(None), self._settings, loss)
+
+    def imitate(self) -> None:
+        """Watches the teacher play a rollout, and learns to do the same."""
+        settings = imitation.settings_of_a_pupil(self._settings)
+        self._update(*self._played(imitation.TEACHER), settings, imitation.loss)
 
     @torch.no_grad()
-    def _played(self) -> tuple[Arrays, Arrays]:
+    def _played(self, teacher: str | None) -> tuple[Arrays, Arrays]:
         """What the module was given, as `[steps, rows]`, and what came of it."""
         model, env, memory, kept = self.model, self._env, self._memory, []
+        model.module.eval()
         for _ in range(self._settings.horizon):
             rows = {
                 name: each.clone() for name, each in model.rows(*self._seen, self.device).items()
             }
             scores, after = model.scores(rows, memory)
             actions, logits = model.drawn(scores, rows)
+            if teacher:
+                actions.copy_(env.policy_actions(teacher).reshape(actions.shape))
             observation, reward, _, _, info = env.step(actions.reshape(env.games.side.shape))
             step = {"memory": memory, "actions": actions, "values": scores[:, -1]}
             step |= {"log_probs": log_probs_of(logits, actions, self._actions)[0]}
@@ -113,8 +119,8 @@ class ModelLearner:
         goes_on = steps["episode_lengths"][..., None] == 0
         return rows, steps | {"values": values[:-1], "next_values": values[1:] * goes_on}
 
-    def _update(self, rows: Arrays, steps: Arrays) -> None:
-        settings = self._settings
+    def _update(self, rows: Arrays, steps: Arrays, settings: Settings, loss: Callable) -> None:
+        self.model.module.train()
         advantages = advantages_of(steps, settings.gamma, settings.gae)
         targets = advantages + steps["values"]
         size = ranks.averaged(targets.square().mean()).sqrt() + 1e-3
@@ -135,12 +141,12 @@ class ModelLearner:
         batches = [dict(zip(samples, part, strict=True)) for part in zip(*parts, strict=True)]
         self._rate.copy_(settings.learning_rate * self.remaining)
         for batch in batches * settings.epochs:
-            entropy = self._descend(batch, [*rows])
+            entropy = self._descend(batch, [*rows], loss)
 
         sums = [lengths.count_nonzero(), returns.sum(), lengths.sum(), steps["rewards"].mean()]
         self.totals += torch.stack([torch.ones_like(mean), *sums, entropy.mean()])
 
-    def _descend(self, batch: Arrays, given: list[str]) -> Tensor:
+    def _descend(self, batch: Arrays, given: list[str], loss: Callable) -> Tensor:
         """One step of Adam, down a gradient cut to a length of 0.5. Returns each row's entropy."""
         settings, memory, each = self._settings, batch["memory"][0], []
         for t in range(self._unroll):

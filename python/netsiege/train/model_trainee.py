@@ -82,6 +82,7 @@ class ModelTrainee:
         model = Model(first.module, self.env.games, first.interface)
         self.learner = ModelLearner(model, self.env, settings)
         self._advance: Callable[[], None] = self.learner.advance
+        self._imitated = settings.imitate * (self.env.side == "blue")
         self.past: list[ModelPolicy] = []
 
     def policy(self) -> ModelPolicy:
@@ -95,7 +96,11 @@ class ModelTrainee:
         self.learner.start(seed)
 
     def advance(self, done: float) -> None:
-        self._advance()
+        if done < self._imitated:
+            self.learner.remaining.fill_(1 - done / self._imitated)
+            self.learner.imitate()
+        else:
+            self._advance()
 
     def _design(self) -> dict[str, Any]:
         model = self.learner.model

@@ -24,6 +24,7 @@ from .game import (
 )
 from .settings import (
     FOR_LONG_LISTS,
+    FOR_MODELS,
     FOR_ONE_TASK,
     FOR_REDS_IN_TASKS,
     FOR_TASKS,
@@ -83,17 +84,17 @@ def make(typed: Typed, locks: contextlib.ExitStack) -> Plan:
     defaults = FOR_LONG_LISTS if has_long_list(configs, side) else {}
     tasks = [each["task"] for each in configs if "task" in each]
     defaults = defaults | (FOR_REDS_IN_TASKS if tasks else {})
-    if tasks and side == "blue" and "model" not in typed.settings:
+    if tasks and side == "blue":
         has_cuda = ranks.has_cuda(typed.settings.get("device", Settings.device))
         own = FOR_ONE_TASK.get(tasks[-1], {}) if has_cuda else FOR_TASKS_ON_A_CPU
-        defaults = defaults | FOR_TASKS | own
+        defaults = defaults | FOR_TASKS | own | (FOR_MODELS if "model" in typed.settings else {})
     # Naming any red, even the duel's own, turns self-play off.
     self_play = is_duel(configs) and not any("red" in each for each in configs)
     settings = _settings(
         defaults | {"self_play": self_play}, *layers, typed.settings | {"out": out}
     )
-    if settings.model and (settings.imitate or settings.temperature != 1):
-        raise ValueError("--imitate and --temperature are for our architectures, not for --model")
+    if settings.model and settings.temperature != 1:
+        raise ValueError("--temperature is for our architectures, not for --model")
     if settings.self_play:
         if typed.game.keys() & {"red", "blue"} and not is_duel(configs):
             raise ValueError("--self-play makes its own opponents, so it takes no --red or --blue")

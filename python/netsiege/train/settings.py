@@ -178,6 +178,14 @@ FOR_TASKS_ON_A_CPU = {
     "gamma": 0.998,
     "gae": 0.98,
 }
+#: Under `--model` in a task. Such a network plays fewer steps, and is saved as it plays, so it explores little.
+FOR_MODELS = FOR_TASKS_ON_A_CPU | {
+    "softness": 0.5,
+    "horizon": 64,
+    "minibatches": 32,
+    "entropy": 0.001,
+    "temperature": 1.0,
+}
 
 _STORED = {
     field.name: field for field in dataclasses.fields(Settings) if "is_stored" in field.metadata

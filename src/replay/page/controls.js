@@ -34,7 +34,7 @@ function tell() {
 }
 
 function draw() {
-  const { compromised, seen, alarms, isolated, present, total, reward = 0 } = frames[step];
+  const { compromised, seen, alarms, isolated, down, present, total, reward = 0 } = frames[step];
   const decoys = present > names.length ? `, with ${plural(present - names.length, "decoy")}` : "";
   const truths = [
     `${count(compromised)} of ${count(present)} compromised${decoys}`,
@@ -47,7 +47,7 @@ function draw() {
   say("rewards-now", amount(reward));
   say("returns-now", amount(total));
   say("compromise-now", count(compromised) + (blueSeesRed ? `; seen (dashed) ${count(seen)}` : ""));
-  say("isolation-now", count(isolated));
+  say("isolation-now", count(isolated) + (showsDown ? `; down (dashed) ${count(down)}` : ""));
   if (view.chosen >= 0) say("chosen-facts", factsOf(maps[0], view.chosen));
   element("scrubber").value = step;
   for (const map of maps) drawMap(map);

@@ -1,5 +1,8 @@
 // The curves below the maps, against the step.
 
+// Blue loses where the curve of the nodes that count meets this level.
+const losing = replay.goal.share * names.length;
+const showsDown = replay.goal.counts_isolated && flagsMet & ISOLATED;
 const charts = [
   // The reward for winning or losing would flatten all the others.
   { canvas: element("rewards"), lines: [["reward", "quiet", []]], skipsEnd: replay.ending },
@@ -7,13 +10,17 @@ const charts = [
   {
     canvas: element("compromise"),
     lines: [["compromised", "unseen", []], blueSeesRed && ["seen", "seen", [5, 3]]].filter(Boolean),
-    // Blue loses where the curve meets this level.
-    limit: replay.goal.share * names.length,
+    limit: showsDown ? 0 : losing,
     leastSpacing: 1,
   },
 ];
 if (flagsMet & ISOLATED) {
-  charts.push({ canvas: element("isolation"), lines: [["isolated", "ink", []]], leastSpacing: 1 });
+  charts.push({
+    canvas: element("isolation"),
+    lines: [["isolated", "ink", []], showsDown && ["down", "seen", [5, 3]]].filter(Boolean),
+    limit: showsDown ? losing : 0,
+    leastSpacing: 1,
+  });
 } else element("isolation").parentElement.hidden = true;
 // The room around a plot for the numbers of its axes.
 const [LEFT, RIGHT, TOP, BOTTOM] = [46, 14, 8, 20];

@@ -140,7 +140,7 @@ function rulesOfTheGame() {
     `Red attacks the network, and blue defends it with ${means}${isTeam ? "" : " a step"}.`,
     `Blue wins if it lasts ${plural(goal.steps, "step")}.`,
     losses.length && told`It loses if red ${joined(losses, "or")}.`,
-    goal.counts_isolated && "The nodes that blue has isolated count towards that share.",
+    goal.counts_isolated && "An isolated node is down too, and counts towards that share.",
   );
 }
 
