@@ -27,9 +27,13 @@ RUNS = {
     "1k": ("outbreak-1k-v1", 60, 1),
     "100": ("outbreak-100-v1", 30, 3),
     "intrusion": ("intrusion-1k-v1", 30, 3),
+    "intrusion-bold": ("intrusion-1k-v1", 30, 3),
     "9k": ("outbreak-9k-v1", 180, 1),
     "two-cores": ("outbreak-100-v1", 180, 1),
 }
+#: With these, the intrusion's runs differ widely, but the best of three beats those of the defaults.
+OPTIONS = {"intrusion-bold": ["--softness=4", "--entropy=0.003", "--learning-rate=0.001"]}
+NOT_SHIPPED = "two-cores", "intrusion"
 #: The case `models` trains these classes of `examples/models.py` as `two-cores` does ours.
 MODELS = "Recurrent", "Graph"
 EXAMPLES = Path(__file__).parents[1] / "examples/models.py"
@@ -66,7 +70,7 @@ def train(case: str, task: str, seconds: float, args: argparse.Namespace, *more:
 def trained(case: str, args: argparse.Namespace) -> dict[str, Any]:
     """Keeps the seed that does best on validation networks, under the case's name."""
     task, seconds, seeds = RUNS[case]
-    runs = train(case, task, seconds, args, "--seeds", seeds)["runs"]
+    runs = train(case, task, seconds, args, "--seeds", seeds, *OPTIONS.get(case, []))["runs"]
     best = max(runs, key=lambda run: run["blue_win_rate"])
     shutil.copy(best["out"], args.folder / f"{case}.safetensors")
     scores = [score(run["out"], task, args) for run in runs]
@@ -79,7 +83,7 @@ def trained(case: str, args: argparse.Namespace) -> dict[str, Any]:
         "steps_per_second": best["steps_per_second"],
         "wins": [each["win_rate"] for each in scores],
         **{name: score(name, task, args)["win_rate"] for name in ("idle", "contain")},
-        "pretrained": {} if case == "two-cores" else shipped,
+        "pretrained": {} if case in NOT_SHIPPED else shipped,
     }
 
 

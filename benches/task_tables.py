@@ -73,7 +73,7 @@ def defenders(_: Figures) -> Rows:
         device = "2 CPU cores" if case == "two-cores" else "an H100"
         yield [
             f"`{run['task']}`",
-            f"{run['seconds']:.0f} s on {device}",
+            f"{run['seconds']:.0f} s on {device}" + ", bold" * case.endswith("bold"),
             f"{run['steps_per_second'] / 1e6:.3g} M",
             ", ".join(map("{:.1%}".format, wins)),
             *(f"{run[name]:.1%}" for name in ("idle", "contain")),
