@@ -79,18 +79,23 @@ class ModelLearner:
 
     def advance(self) -> None:
         """Plays a rollout, and learns from it."""
-        self._update(*self._played(None), self._settings, loss)
+        self._turn(None, self._settings, loss)
 
     def imitate(self) -> None:
         """Watches the teacher play a rollout, and learns to do the same."""
         settings = imitation.settings_of_a_pupil(self._settings)
-        self._update(*self._played(imitation.TEACHER), settings, imitation.loss)
+        self._turn(imitation.TEACHER, settings, imitation.loss)
+
+    def _turn(self, teacher: str | None, settings: Settings, objective: Callable) -> None:
+        self.model.module.eval()
+        rows, steps = self._played(teacher)
+        self.model.module.train()
+        self._update(rows, steps, settings, objective)
 
     @torch.no_grad()
     def _played(self, teacher: str | None) -> tuple[Arrays, Arrays]:
         """What the module was given, as `[steps, rows]`, and what came of it."""
         model, env, memory, kept = self.model, self._env, self._memory, []
-        model.module.eval()
         for _ in range(self._settings.horizon):
             rows = {
                 name: each.clone() for name, each in model.rows(*self._seen, self.device).items()
@@ -119,8 +124,7 @@ class ModelLearner:
         goes_on = steps["episode_lengths"][..., None] == 0
         return rows, steps | {"values": values[:-1], "next_values": values[1:] * goes_on}
 
-    def _update(self, rows: Arrays, steps: Arrays, settings: Settings, loss: Callable) -> None:
-        self.model.module.train()
+    def _update(self, rows: Arrays, steps: Arrays, settings: Settings, objective: Callable) -> None:
         advantages = advantages_of(steps, settings.gamma, settings.gae)
         targets = advantages + steps["values"]
         size = ranks.averaged(targets.square().mean()).sqrt() + 1e-3
@@ -141,12 +145,12 @@ class ModelLearner:
         batches = [dict(zip(samples, part, strict=True)) for part in zip(*parts, strict=True)]
         self._rate.copy_(settings.learning_rate * self.remaining)
         for batch in batches * settings.epochs:
-            entropy = self._descend(batch, [*rows], loss)
+            entropy = self._descend(batch, [*rows], objective)
 
         sums = [lengths.count_nonzero(), returns.sum(), lengths.sum(), steps["rewards"].mean()]
         self.totals += torch.stack([torch.ones_like(mean), *sums, entropy.mean()])
 
-    def _descend(self, batch: Arrays, given: list[str], loss: Callable) -> Tensor:
+    def _descend(self, batch: Arrays, given: list[str], objective: Callable) -> Tensor:
         """One step of Adam, down a gradient cut to a length of 0.5. Returns each row's entropy."""
         settings, memory, each = self._settings, batch["memory"][0], []
         for t in range(self._unroll):
@@ -157,7 +161,7 @@ class ModelLearner:
         if "action_mask" in batch:
             flat["action_masks"] = batch["action_mask"].flatten(0, 1)
         bonus = settings.entropy * self.remaining
-        summed, entropy = loss(torch.cat(each), flat, self._actions, settings, bonus)
+        summed, entropy = objective(torch.cat(each), flat, self._actions, settings, bonus)
         self._gradient.zero_()
         summed.backward()
         gradient = ranks.averaged(self._gradient)
