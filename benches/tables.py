@@ -124,7 +124,7 @@ def tasks(cases: Cases) -> Rows:
     yield ["Task", "API", "Batch", "`valid`", "`contain`"]
     for name, each in section(cases, "tasks").items():
         if name != "jax":
-            speeds = (speed(each[key]) if key in each else "-" for key in ("valid", "contain"))
+            speeds = (speed(each[key]) for key in ("valid", "contain"))
             yield [f"`{name.split(':')[0]}`", APIS[each["api"]], f"{each['envs']:,}", *speeds]
 
 

@@ -97,7 +97,7 @@ def loss(
     _slopes[(triton.cdiv(rows, block),)](
         scores, masks, *vectors, bonus, slopes, entropies, rows, masks.stride(0),
         settings.clip, settings.value_weight,
-        actions.total, actions.total - actions.places * actions.kinds, actions.kinds, width,
+        actions.total, actions.plain, actions.kinds, width,
         "action_masks" in batch, batch["actions"].numel() // rows, block, columns,
     )  # fmt: skip
     return _WithSlopes.apply(scores, slopes), entropies

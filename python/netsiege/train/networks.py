@@ -36,10 +36,15 @@ class Actions(NamedTuple):
     places: int = 0
     kinds: int = 1
 
+    @property
+    def plain(self) -> int:
+        """Those that come before the places' own."""
+        return self.total - self.places * self.kinds
+
     def families(self, numbers: Tensor) -> Tensor:
         """Equal for the actions of one place, of which a step draws at most one."""
-        plain = self.total - self.places * self.kinds
-        return torch.where(numbers < plain, numbers, numbers - (numbers - plain) % self.kinds)
+        firsts = numbers - (numbers - self.plain) % self.kinds
+        return torch.where(numbers < self.plain, numbers, firsts)
 
 
 def _padded(count: int) -> int:
@@ -218,7 +223,7 @@ class NodeShared(Network):
         context = {"context": (width, stack["head"][1])}
         super().__init__(env, {"encode": (width, features)} | stack | context | on_nodes)
         self.architecture = {"kind": "nodes", "width": width, "hidden": _described(hidden)}
-        self._plain, self.kinds, self.features = plain, kinds, features
+        self.kinds, self.features = kinds, features
         self.summary, self.places, self.width = summary, int(places), width
         self.actions = self.actions._replace(places=self.places, kinds=kinds)
         self.centre, self.gain = (_CENTRE, _GAIN) if layout == "ranked" else (0.0, 1.0)
@@ -238,7 +243,7 @@ class NodeShared(Network):
     ) -> Tensor:
         """The scores, given the summary with the pooled codes, and the nodes' logits for a context."""
         features = self._hidden(layers, pad(pooled, (0, -pooled.shape[1] % 8)))
-        plain, value = linear(features, *layers["head"]).tensor_split([self._plain], 1)
+        plain, value = linear(features, *layers["head"]).tensor_split([self.actions.plain], 1)
         on_nodes = node_logits(linear(features, *layers["context"]))
         return torch.cat([plain, on_nodes, value[:, :1]], 1)
 

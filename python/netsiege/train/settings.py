@@ -153,7 +153,6 @@ _ON_FEW_NODES = {
     "entropy": 0.02,
     "gamma": 0.998,
     "gae": 0.97,
-    "value_weight": 0.2,
 }
 #: Against an intruder, a policy that explores much learns to scan too seldom.
 _AGAINST_AN_INTRUDER = {
